@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.24)
+project(gpuwhy VERSION 0.1.0 LANGUAGES CXX)
+
+add_library(gpuwhy_headers INTERFACE)
+add_library(gpuwhy::gpuwhy ALIAS gpuwhy_headers)
+target_include_directories(gpuwhy_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(gpuwhy_headers INTERFACE cxx_std_17)
+target_link_libraries(gpuwhy_headers INTERFACE ${CMAKE_DL_LIBS})
+
+# As a subproject, gpuwhy is its dependency-free headers and nothing else.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+option(GPUWHY_TESTS "Build the tests and benchmarks" OFF)
+option(GPUWHY_SANITIZE "Build with ASan and UBSan" OFF)
+option(GPUWHY_PORTABLE "Link everything but glibc into the program" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math)
+if(GPUWHY_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow
+                      -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+set(ZLIB_USE_STATIC_LIBS ${GPUWHY_PORTABLE})
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(ZLIB REQUIRED)
+
+include(cmake/embed.cmake)
+add_subdirectory(src)
+
+if(GPUWHY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(checks)
+endif()

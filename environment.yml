@@ -1,0 +1,25 @@
+channels: [conda-forge]
+dependencies:
+  # The sysroot makes the binary start on glibc 2.28 (RHEL 8) and newer.
+  - gxx=14
+  - sysroot_linux-64=2.28 # dev swaps in this machine's processor
+  - cmake=4
+  - ninja
+  # Compiled in.
+  - cli11=2.7
+  - cpp-expected=1.3
+  - fmt=12.2
+  - nlohmann_json=3.12
+  - zlib=1.3
+  # Tests. nvml.h is only compared with the project's own declarations.
+  - cuda-version=12.9
+  - cuda-nvml-dev
+  - gtest=1.17
+  - gmock=1.17
+  - python=3.12
+  # Linters.
+  - clang-tools=21
+  - clang-21 # has the built-in headers that clang-tidy needs
+  - mypy
+  - ruff
+  - shellcheck

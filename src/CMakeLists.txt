@@ -1,0 +1,34 @@
+# One library a folder, linking only what that folder may use.
+function(gpuwhy_module name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(gpuwhy_${name} STATIC ${sources})
+  target_include_directories(gpuwhy_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(gpuwhy_${name} PUBLIC ${ARGN})
+endfunction()
+
+gpuwhy_module(model gpuwhy::gpuwhy fmt::fmt-header-only tl::expected)
+gpuwhy_module(store gpuwhy_model PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+gpuwhy_module(import gpuwhy_store)
+gpuwhy_module(nvidia gpuwhy_model)
+gpuwhy_module(capture gpuwhy_nvidia gpuwhy_store)
+gpuwhy_module(analysis gpuwhy_model)
+gpuwhy_module(report gpuwhy_analysis)
+gpuwhy_module(cli gpuwhy_capture gpuwhy_import gpuwhy_report PRIVATE CLI11::CLI11)
+
+gpuwhy_embed(gpuwhy_model embedded_gpu_table ${PROJECT_SOURCE_DIR}/data/gpus.csv)
+gpuwhy_embed(gpuwhy_cli embedded_demo_recording ${PROJECT_SOURCE_DIR}/data/demo.gpuwhy)
+target_compile_definitions(gpuwhy_model PUBLIC GPUWHY_VERSION="${PROJECT_VERSION}")
+
+add_executable(gpuwhy cli/main.cpp)
+target_link_libraries(gpuwhy PRIVATE gpuwhy_cli)
+if(NOT GPUWHY_SANITIZE)
+  # Also spares each of run's two processes the memory of a shared C++ runtime.
+  target_link_options(gpuwhy PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+endif()
+if(GPUWHY_PORTABLE)
+  add_custom_command(TARGET gpuwhy POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -DBINARY=$<TARGET_FILE:gpuwhy>
+            -P ${PROJECT_SOURCE_DIR}/cmake/remove_rpath.cmake)
+endif()
+install(TARGETS gpuwhy)

@@ -1,0 +1,102 @@
+#include "analysis/analyzer.hpp"
+
+#include <algorithm>
+
+#include "analysis/caveats.hpp"
+#include "analysis/phases.hpp"
+#include "analysis/ranks.hpp"
+#include "model/gpu_table.hpp"
+
+namespace gpuwhy {
+namespace {
+
+std::vector<Phase> phases_from(const std::vector<Segment>& segments, const Totals& totals) {
+  std::vector<Phase> phases;
+  phases.reserve(segments.size());
+  for (const Segment& segment : segments) {
+    // Cells hold their lengths as floats; taking each start from the last end keeps phases joined.
+    const double start_s = phases.empty() ? 0 : phases.back().measured.end_s;
+    Segment& measured = phases.emplace_back(Phase{segment}).measured;
+    measured.start_s = start_s;
+    measured.end_s =
+        &segment == &segments.back() ? totals.duration_s : segment.end_s - totals.start_s;
+  }
+  return phases;
+}
+
+/// Sorts "2" before "10"; bus ids, which are all as long, sort as text.
+auto device_order(const GpuFindings& gpu) {
+  const std::string& id = gpu.device.id;
+  return std::pair(std::min(id.find(':'), id.size()), std::string_view(id));
+}
+
+}  // namespace
+
+void Analyzer::on_source(const Source& source) {
+  if (sources_.empty()) findings_.source = source;
+  if (source.format != findings_.source.format) findings_.source.format = "mixed";
+  sources_.push_back(source);
+}
+
+void Analyzer::on_device(std::size_t index, const Device& device) {
+  if (index >= watched_.size()) watched_.resize(index + 1);
+  watched_[index].device = device;
+}
+
+void Analyzer::on_sample(std::size_t device, const Sample& sample) {
+  Watched& watched = watched_[device];
+  watched.used_by_command |= sample.readings[Channel::kOwnProcesses] > 0;
+  watched.used_by_others |= sample.readings[Channel::kOtherProcesses] > 0;
+  watched.timeline.add(sample);
+}
+
+void Analyzer::on_mark(const Mark& mark) {
+  const auto [entry, added] = mark_numbers_.try_emplace(mark.name, static_cast<int>(marks_.size()));
+  if (added) marks_.push_back(mark.name);
+  for (Watched& watched : watched_) watched.timeline.mark(mark.unix_s, entry->second);
+}
+
+void Analyzer::on_warning(const std::string& text) {
+  if (std::ranges::find(findings_.warnings, text) == findings_.warnings.end()) {
+    findings_.warnings.push_back(text);
+  }
+}
+
+void Analyzer::on_end(const Ending& ending) {
+  findings_.ending.skipped_rows += ending.skipped_rows;
+  if (findings_.ending.exit_status.value_or(0) == 0)
+    findings_.ending.exit_status = ending.exit_status;
+
+  const Source& source = sources_.back();
+  const bool command_was_seen = std::ranges::any_of(watched_, &Watched::used_by_command);
+  const auto first = static_cast<std::ptrdiff_t>(findings_.gpus.size());
+  for (; !watched_.empty(); watched_.pop_front()) {
+    Watched& watched = watched_.front();
+    const auto [totals, segments] = watched.timeline.finish();
+    if (totals.samples == 0) continue;
+    add_peaks_from_table(watched.device);
+    findings_.gpus.push_back({.device = watched.device,
+                              .totals = totals,
+                              .dated = source.dated,
+                              .live = known(source.interval_s),
+                              .host_cores = source.cpu_cores,
+                              .belongs_to_others = command_was_seen && !watched.used_by_command &&
+                                                   watched.used_by_others,
+                              .marks = marks_,
+                              .phases = phases_from(segments, totals)});
+  }
+  std::ranges::stable_sort(findings_.gpus.begin() + first, findings_.gpus.end(), {}, device_order);
+  marks_.clear();
+  mark_numbers_.clear();
+}
+
+Findings Analyzer::finish() {
+  find_peers(findings_.gpus);
+  for (GpuFindings& gpu : findings_.gpus) judge_phases(gpu);
+  findings_.stragglers = find_stragglers(findings_.gpus);
+  for (GpuFindings& gpu : findings_.gpus) group_phases(gpu);
+  for (const std::string& caveat : caveats(findings_, sources_)) on_warning(caveat);
+  return std::move(findings_);
+}
+
+}  // namespace gpuwhy

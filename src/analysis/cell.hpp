@@ -1,0 +1,37 @@
+#pragma once
+
+#include "analysis/means.hpp"
+
+namespace gpuwhy {
+
+inline float pcie_mib_s(const Readings& r) {
+  return larger(r[Channel::kPcieTx], r[Channel::kPcieRx]);
+}
+inline float nvlink_mib_s(const Readings& r) {
+  return larger(r[Channel::kNvlinkTx], r[Channel::kNvlinkRx]);
+}
+inline float power_w(const Readings& r) {
+  return std::isnan(r[Channel::kPower]) ? r[Channel::kPowerInstant] : r[Channel::kPower];
+}
+
+/// The time with something running. Utilization is a snapshot, so the counters can show more.
+inline float busy_pct(const Readings& r) {
+  const float running = larger(r[Channel::kUtilization], r[Channel::kEngine]);
+  return larger(running, r[Channel::kSm]);
+}
+
+/// The unit of the analysis: the time between two samples, or several if they are very close.
+struct Cell {
+  double start_s = 0;
+  float length_s = 0;
+  float energy_j = kMissing;
+  Readings readings;
+
+  double end_s() const { return start_s + length_s; }
+  bool has_counters() const { return known(readings[Channel::kSm]); }
+};
+
+/// Work that runs this long without a pause has a limiter of its own; less is a burst.
+inline constexpr double kSustainedS = 2.6;
+
+}  // namespace gpuwhy

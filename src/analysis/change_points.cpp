@@ -1,0 +1,170 @@
+#include "analysis/change_points.hpp"
+
+#include <algorithm>
+
+namespace gpuwhy {
+namespace {
+
+// The features before kFirstRatio are on a scale of 0 to 100; the rest are compared as ratios.
+constexpr std::size_t kFeatureCount = 12;
+constexpr std::size_t kFirstRatio = 10;
+using Features = std::array<float, kFeatureCount>;
+
+Features features_of(const Readings& r) {
+  // The root spreads out the slow rates at which copies begin to matter.
+  const float link = std::sqrt(std::min(larger(pcie_mib_s(r), nvlink_mib_s(r)), 20'000.0F) / 2);
+  // These two lag or jump about, so they serve only where there are no counters.
+  const bool counted = known(r[Channel::kSm]);
+  const float memory = counted ? kMissing : r[Channel::kMemoryUtilization];
+  const float power = counted ? kMissing : power_w(r);
+  return {busy_pct(r),
+          r[Channel::kSm],
+          r[Channel::kDram],
+          r[Channel::kTensor],
+          r[Channel::kFp32],
+          r[Channel::kFp64],
+          r[Channel::kFp16],
+          r[Channel::kInteger],
+          link,
+          memory,
+          power,
+          r[Channel::kSmClock]};
+}
+
+/// Points for each unit of a feature near `level`. A change of a sixth in a ratio is 12 points.
+float points_per_unit(std::size_t feature, float level) {
+  return feature < kFirstRatio ? 1 : 70 / std::max(level, 1.0F);
+}
+
+/// Running sums of one feature, which give any window's mean and variance at once.
+class Series {
+ public:
+  Series(const std::vector<Features>& cells, std::size_t feature, float first_known) {
+    sums_.resize(cells.size() + 1);
+    double value = first_known;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      value = or_else(cells[i][feature], value);
+      sums_[i + 1] = {sums_[i].values + value, sums_[i].squares + value * value};
+    }
+  }
+
+  double sum(Run run) const { return sums_[run.end].values - sums_[run.begin].values; }
+
+  double variance(Run run) const {
+    const auto count = static_cast<double>(run.size());
+    const double mean = sum(run) / count;
+    return std::max((sums_[run.end].squares - sums_[run.begin].squares) / count - mean * mean, 0.0);
+  }
+
+ private:
+  struct Sums {
+    double values = 0, squares = 0;
+  };
+  std::vector<Sums> sums_;
+};
+
+struct Windows {
+  std::size_t width;
+  std::size_t least;       // Cells on each side of a change.
+  double cells_per_trial;  // Readings under a second apart are not independent.
+};
+
+/// Raises `scores` to how far the means on the two sides of each cell differ beyond their noise.
+void score_feature(const Series& series, std::size_t feature, const Windows& windows,
+                   std::vector<float>& scores) {
+  const std::size_t count = scores.size();
+  for (std::size_t at = windows.least; at + windows.least <= count; ++at) {
+    const Run left{at - std::min(at, windows.width), at};
+    const Run right{at, std::min(count, at + windows.width)};
+    const auto left_size = static_cast<double>(left.size());
+    const auto right_size = static_cast<double>(right.size());
+    // Most cells stop here, without a division. A ratio's points are at most its units'.
+    const double scaled_step =
+        std::abs(series.sum(left) * right_size - series.sum(right) * left_size);
+    const double scaled_level =
+        std::max(series.sum(left) * right_size, series.sum(right) * left_size);
+    const double threshold = feature < kFirstRatio ? left_size * right_size : scaled_level / 70;
+    if (scaled_step <= kSameWorkPoints * threshold) continue;
+
+    const double noise = std::sqrt(windows.cells_per_trial * (series.variance(left) / left_size +
+                                                              series.variance(right) / right_size));
+    const double step = scaled_step / (left_size * right_size);
+    const auto level = static_cast<float>(scaled_level / (left_size * right_size));
+    scores[at] = std::max(scores[at],
+                          static_cast<float>(step - 2 * noise) * points_per_unit(feature, level));
+  }
+}
+
+/// Adds the highest scores to `changes`, keeping `spacing` cells from each other and from those in
+/// it.
+void pick_peaks(const std::vector<float>& scores, std::size_t spacing,
+                std::vector<std::size_t>& changes) {
+  std::vector<std::size_t> peaks;
+  for (std::size_t at = 0; at < scores.size(); ++at) {
+    if (scores[at] > kSameWorkPoints) peaks.push_back(at);
+  }
+  std::ranges::stable_sort(peaks, std::greater(), [&](std::size_t at) { return scores[at]; });
+  for (const std::size_t at : peaks) {
+    const auto near = [&](std::size_t other) {
+      return at < other + spacing && other < at + spacing;
+    };
+    if (std::ranges::none_of(changes, near)) changes.push_back(at);
+  }
+}
+
+}  // namespace
+
+float difference_points(const Readings& a, const Readings& b) {
+  const Features first = features_of(a);
+  const Features second = features_of(b);
+  float largest = 0;
+  for (std::size_t i = 0; i < kFeatureCount; ++i) {
+    const float scale = points_per_unit(i, std::max(first[i], second[i]));
+    largest = larger(largest, std::abs(first[i] - second[i]) * scale);
+  }
+  return largest;
+}
+
+std::vector<std::size_t> find_change_points(std::span<const Cell> cells, Run run) {
+  const double cell_s = length_s(cells, run) / static_cast<double>(run.size());
+  const auto cells_in = [&](double seconds, std::size_t at_least) {
+    return std::max(static_cast<std::size_t>(std::min(seconds / cell_s + 0.5, 1e6)), at_least);
+  };
+  const std::size_t least = cells_in(2, 3);
+  if (run.size() < 2 * least) return {};
+
+  std::vector<Features> features(run.size());
+  Features lowest;
+  Features highest{};
+  lowest.fill(INFINITY);
+  for (std::size_t i = 0; i < run.size(); ++i) {
+    features[i] = features_of(cells[run.begin + i].readings);
+    for (std::size_t f = 0; f < kFeatureCount; ++f) {
+      lowest[f] = std::min(lowest[f], features[i][f]);
+      highest[f] = std::max(highest[f], features[i][f]);
+    }
+  }
+
+  // The narrow window places sharp changes exactly; the wide one sees through noise.
+  const double cells_per_trial = std::max(1 / cell_s, 1.0);
+  const Windows narrow{cells_in(3, 3), least, cells_per_trial};
+  const Windows wide{cells_in(12, 10), cells_in(6, 6), cells_per_trial};
+  std::vector<float> narrow_scores(run.size());
+  std::vector<float> wide_scores(run.size());
+  for (std::size_t f = 0; f < kFeatureCount; ++f) {
+    if (!((highest[f] - lowest[f]) * points_per_unit(f, highest[f]) > kSameWorkPoints)) continue;
+    const auto first =
+        std::ranges::find_if(features, [&](const Features& c) { return known(c[f]); });
+    const Series series(features, f, (*first)[f]);
+    score_feature(series, f, narrow, narrow_scores);
+    score_feature(series, f, wide, wide_scores);
+  }
+  std::vector<std::size_t> changes;
+  pick_peaks(narrow_scores, narrow.width, changes);
+  pick_peaks(wide_scores, wide.width, changes);
+  std::ranges::sort(changes);
+  for (std::size_t& at : changes) at += run.begin;
+  return changes;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,250 @@
+#include "analysis/evidence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/judge.hpp"
+#include "model/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+using enum Limiter;
+using detail::Counters;
+
+std::string rate_words(double gb_s) {
+  if (gb_s >= 1000) return fmt::format("{:.1f} TB/s", gb_s / 1000);
+  return fmt::format("{:.{}f} GB/s", gb_s, gb_s < 10 ? 1 : 0);
+}
+
+std::string link_rate_words(double mib_s) { return rate_words(mib_s * 1.048576e-3); }
+
+std::string sm_words(const Counters& c, const Device& device) {
+  const double fill = c.while_busy(c.sm_pct);
+  if (!known(device.sm_count))
+    return fmt::format("about {:.0f}% of the SMs had work", std::max(fill, 1.0));
+  return fmt::format("about {:.0f} of {:.0f} SMs had work",
+                     std::max(fill / 100 * device.sm_count, 1.0), device.sm_count);
+}
+
+std::string units_words(const Counters& c) {
+  const Pipe pipe = c.busiest_pipe();
+  if (!known(c.dram_pct) || pipe == Pipe::kNone) return fmt::format("SMs {:.0f}% active", c.sm_pct);
+  if (c.pipe(pipe) < 1) return fmt::format("DRAM {:.0f}%, pipes under 1%", c.dram_pct);
+  return fmt::format("DRAM {:.0f}%, {} {:.0f}%", c.dram_pct, pipe_words(pipe), c.pipe(pipe));
+}
+
+std::string host_words(const Segment& segment) {
+  std::string words = fmt::format("GPU busy {:.0f}% of the time", busy_pct(segment.typical));
+  if (const float cores = segment.typical[Channel::kCpu]; known(cores)) {
+    words += fmt::format(", CPU {:.1f} cores", cores);
+  }
+  return words;
+}
+
+std::string transfer_words(const Segment& segment) {
+  const Readings& r = segment.typical;
+  if (!known(pcie_mib_s(r))) return "copies ran with no kernel";
+  return fmt::format("{} over PCIe, {} the GPU", link_rate_words(pcie_mib_s(r)),
+                     r[Channel::kPcieTx] > r[Channel::kPcieRx] ? "from" : "to");
+}
+
+std::string measured_words(const Phase& phase, const Device& device) {
+  const Counters c = counters_of(phase.measured, device);
+  switch (phase.limiter()) {
+    case kCompute:
+      return fmt::format("{} {:.0f}% busy", pipe_words(phase.verdict.pipe),
+                         c.pipe(phase.verdict.pipe));
+    case kMemory:
+      if (!known(device.dram_peak_gb_s)) return fmt::format("DRAM at {:.0f}% of peak", c.dram_pct);
+      return fmt::format("DRAM at {:.0f}% of peak ({})", c.dram_pct,
+                         rate_words(c.dram_pct / 100 * device.dram_peak_gb_s));
+    case kMixed:
+      return units_words(c) + ", by turns";
+    case kUnderfilled:
+      return sm_words(c, device);
+    case kLatency:
+      return units_words(c) + "; cache limits not measured";
+    case kCommunication:
+      if (!(c.nvlink_mib_s >= 100)) return sm_words(c, device) + ", spinning";
+      return fmt::format("NVLink {}, SMs {:.0f}% active", link_rate_words(c.nvlink_mib_s),
+                         c.sm_pct);
+    default:
+      return c.while_busy(c.sm_pct) < 70 ? sm_words(c, device) : units_words(c);
+  }
+}
+
+std::string inferred_words(const Phase& phase, const Device& device) {
+  const Segment& segment = phase.measured;
+  const Readings& r = segment.typical;
+  const float memory = r[Channel::kMemoryUtilization];
+  const double power = or_else(segment.settled_power_w, power_w(r));
+  if (phase.verdict.confidence == Confidence::kHint) {
+    return fmt::format("the {} clock at the same {:.0f} W",
+                       phase.limiter() == kCompute ? "slower" : "faster", power);
+  }
+  if (!known(busy_pct(r))) return "no reading of utilization";
+  if (phase.limiter() == kMemory) return fmt::format("memory busy {:.0f}% of the time", memory);
+
+  std::string words = fmt::format("utilization {:.0f}%", busy_pct(r));
+  if (const double limit = power_limit_w(segment, device); known(power) && limit > 0) {
+    words = phase.limiter() == kCompute ? "" : words + ", ";
+    words += fmt::format("{:.0f}% of the power limit", 100 * power / limit);
+  } else if (known(power)) {
+    words += fmt::format(" at {:.0f} W", power);
+  }
+  if (known(memory)) words += fmt::format(", memory {:.0f}% busy", memory);
+  return words;
+}
+
+std::string what_happened(const Phase& phase) {
+  switch (phase.limiter()) {
+    case kCompute:
+      if (phase.verdict.pipe == Pipe::kNone) return "arithmetic set the pace";
+      return fmt::format("the {} set the pace", pipe_words(phase.verdict.pipe));
+    case kMemory:
+      return "memory bandwidth set the pace";
+    case kMixed:
+      return "memory and arithmetic set the pace by turns";
+    case kUnderfilled:
+      return "the GPU was mostly empty";
+    case kLatency:
+      return "its kernels were stalled, with no unit near its limit";
+    case kHost:
+      return "the GPU mostly waited for the host";
+    case kTransfer:
+      return "copies over PCIe set the pace";
+    case kCommunication:
+      return "the GPU was exchanging data or waiting for another";
+    default:
+      return "the data cannot tell what set the pace";
+  }
+}
+
+/// "0-2, 5" for ids in order.
+std::string id_ranges(const std::vector<std::string>& ids) {
+  std::string words;
+  for (std::size_t first = 0, last = 0; first < ids.size(); first = ++last) {
+    while (last + 1 < ids.size() && parse_number(ids[last + 1]) == parse_number(ids[last]) + 1)
+      ++last;
+    words += (first == 0 ? "" : ", ") + ids[first] + (last > first ? "-" + ids[last] : "");
+  }
+  return words;
+}
+
+}  // namespace
+
+std::string_view pipe_words(Pipe pipe) {
+  constexpr std::array<std::string_view, kPipeCount + 1> kWords = {
+      "tensor cores", "FP32 units",    "FP64 units",
+      "FP16 units",   "integer units", "arithmetic units"};
+  return kWords[static_cast<std::size_t>(pipe)];
+}
+
+std::string candidate_words(Candidates candidates) {
+  std::vector<std::string> names;
+  candidates.for_each([&](Limiter limiter) { names.emplace_back(name(limiter)); });
+  return join_list(names, "or");
+}
+
+std::string evidence(const Phase& phase, const GpuFindings& gpu) {
+  const Segment& segment = phase.measured;
+  if (segment.gap) return "no samples";
+  if (phase.limiter() == kIdle) return segment.busy_pct >= 0.5F ? "only brief work" : "nothing ran";
+  if (phase.limiter() == kHost) return host_words(segment);
+  if (phase.limiter() == kTransfer) return transfer_words(segment);
+  const bool counted = known(segment.typical[Channel::kSm]) && !counters_contradicted(segment);
+  return counted ? measured_words(phase, gpu.device) : inferred_words(phase, gpu.device);
+}
+
+std::string headline(const GpuFindings& gpu) {
+  const double utilization = gpu.totals.mean_utilization_pct;
+  const Group* main = gpu.main_work();
+  if (main == nullptr) {
+    if (gpu.stayed_idle()) return "The GPU was idle throughout.";
+    if (!known(utilization)) return "There is too little to tell what the GPU did.";
+    return fmt::format("Utilization read {:.0f}%, which shows only that something ran.",
+                       utilization);
+  }
+  double working_s = 0;
+  double measured_s = 0;
+  double main_s = 0;
+  for (const Group& group : gpu.groups) {
+    const Phase& phase = group.merged;
+    if (!phase.measured.gap) measured_s += phase.length_s();
+    if (!phase.is_work()) continue;
+    working_s += phase.length_s();
+    if (what_happened(phase) == what_happened(main->merged)) main_s += phase.length_s();
+  }
+
+  // Start-up and idle time would dilute the share, and with it the verdict on the work.
+  const bool mostly_working = working_s >= 0.8 * measured_s;
+  const std::string when = mostly_working
+                               ? fmt::format("{:.0f}% of the time", 100 * main_s / measured_s)
+                           : main_s >= 0.99 * working_s
+                               ? fmt::format("in the {} of work", format_duration(working_s))
+                               : fmt::format("for {:.0f}% of the {} of work",
+                                             100 * main_s / working_s, format_duration(working_s));
+  const std::string what =
+      (main->merged.verdict.confidence == Confidence::kHint ? "probably " : "") +
+      what_happened(main->merged);
+  if (!known(utilization)) return fmt::format("Utilization was not reported; {} {}.", when, what);
+  const Limiter limiter = main->merged.limiter();
+  const bool misleads =
+      utilization >= 50 && limiter != kCompute && limiter != kMemory && limiter != kMixed;
+  return fmt::format("Utilization read {:.0f}%{} {} {}.", utilization, misleads ? ", but" : ";",
+                     when, what);
+}
+
+std::string gpu_words(const Findings& findings, const std::vector<std::size_t>& gpus) {
+  const auto host_of = [&](std::size_t i) -> const std::string& {
+    return findings.gpus[i].device.host;
+  };
+  const bool several_hosts = std::ranges::any_of(
+      findings.gpus, [&](const GpuFindings& gpu) { return gpu.device.host != host_of(0); });
+  std::vector<std::string> parts;
+  for_each_run(
+      {0, gpus.size()}, [&](std::size_t i) { return host_of(gpus[i]); },
+      [&](Run run, const std::string& host) {
+        std::vector<std::string> ids;
+        for (std::size_t i = run.begin; i < run.end; ++i)
+          ids.push_back(findings.gpus[gpus[i]].device.id);
+        parts.push_back(fmt::format("GPU{} {}{}", ids.size() > 1 ? "s" : "", id_ranges(ids),
+                                    several_hosts && !host.empty() ? " on " + host : ""));
+      });
+  if (parts.size() > 4) return fmt::format("{} GPUs on {} nodes", gpus.size(), parts.size());
+  return join_list(parts, "and");
+}
+
+std::string straggler_words(const Findings& findings, const Straggler& straggler) {
+  const std::string waiting = gpu_words(findings, straggler.waiting);
+  const std::string time = format_duration(straggler.waited_s);
+  if (!straggler.gpu) {
+    return fmt::format(
+        "This looks like a hang: for the last {}, {} spun at full utilization and moved no data. "
+        "Look for a collective that some rank never entered, on this node or another "
+        "(NCCL_DEBUG=INFO).",
+        time, waiting);
+  }
+  const std::string culprit = gpu_words(findings, {*straggler.gpu});
+  const std::string_view hedge = straggler.seen_communicating ? "" : " (if they share a job)";
+  if (straggler.kind == Straggler::Kind::kHung) {
+    return fmt::format(
+        "This looks like a hang{}: {} stopped, and {} spun waiting for it for the last {}. Look at "
+        "that rank's stack and error output.",
+        hedge, culprit, waiting, time);
+  }
+  const std::string_view cause =
+      straggler.kind == Straggler::Kind::kStarved
+          ? "It sat waiting for its host: check that rank's data loading, logging and checkpoints."
+      : straggler.throttle.thermal ? "It was throttled by heat: have its cooling checked."
+      : straggler.throttle.any()
+          ? "It worked hardest and was throttled: compare its share of the work and its clock with "
+            "theirs."
+          : "It worked flat out while they had time to spare: balance the work among the ranks.";
+  return fmt::format("{} is the straggler{}: {} waited for it during {}. {}", culprit, hedge,
+                     waiting, time, cause);
+}
+
+}  // namespace gpuwhy

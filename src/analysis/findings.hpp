@@ -1,0 +1,84 @@
+#pragma once
+
+#include <gpuwhy/limiter.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/timeline.hpp"
+
+namespace gpuwhy {
+
+/// What held the clock down. It stands beside the limiter, and is never one.
+struct Throttle {
+  bool power = false;
+  bool thermal = false;
+  bool other = false;
+
+  bool any() const { return power || thermal || other; }
+  bool operator==(const Throttle&) const = default;
+};
+
+/// A segment with its verdict. Times count from the GPU's first sample.
+struct Phase {
+  Segment measured;
+  Verdict verdict;
+  Throttle throttle;
+  bool startup = false;    ///< Comes before the work itself.
+  bool has_peers = false;  ///< Other GPUs may have been working on the same job.
+
+  Limiter limiter() const { return verdict.limiter(); }
+  double length_s() const { return measured.length_s; }
+  bool is_work() const { return !startup && !measured.gap && limiter() != Limiter::kIdle; }
+};
+
+/// Phases that recur, as one.
+struct Group {
+  Phase merged;
+  std::size_t count = 1;
+  std::string label;  ///< Their mark, with "#" for numbers that differ.
+};
+
+struct GpuFindings {
+  Device device;
+  Totals totals;
+  bool dated = true;  ///< Whether `totals.start_s` is a Unix time.
+  bool live = false;  ///< Recorded by gpuwhy, as opposed to another tool's log.
+  double host_cores = kMissing;
+  bool belongs_to_others = false;  ///< Only processes that are not the command's used it.
+  std::vector<std::string> marks;
+  std::vector<Phase> phases;
+  std::vector<Group> groups;  ///< The work first, the longest of it in front.
+
+  /// The longest group of work, or null if the GPU did none.
+  const Group* main_work() const {
+    return !groups.empty() && groups.front().merged.is_work() ? &groups.front() : nullptr;
+  }
+
+  bool stayed_idle() const;
+};
+
+/// A GPU that the others of its job wait for.
+struct Straggler {
+  enum class Kind : unsigned char {
+    kSlow,     ///< It works flat out while they have time to spare.
+    kStarved,  ///< It waits for its host while they spin.
+    kHung,     ///< It stopped, and they spun to the end.
+  };
+  std::optional<std::size_t> gpu;  ///< Absent for a hang in which every GPU spins.
+  std::vector<std::size_t> waiting;
+  Kind kind = Kind::kSlow;
+  double waited_s = 0;
+  bool seen_communicating = false;  ///< Without that, they could be separate jobs.
+  Throttle throttle;
+};
+
+struct Findings {
+  Source source;  ///< The first one's, with the format "mixed" if they differ.
+  Ending ending;
+  std::vector<std::string> warnings;
+  std::vector<GpuFindings> gpus;
+  std::vector<Straggler> stragglers;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,112 @@
+#include "capture/recorder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr double kProcessesEveryS = 0.95;
+
+}  // namespace
+
+Recorder::Recorder(GpuSource& gpus, const Source& source, RecordingSink& sink, double now_s)
+    : gpus_(gpus), sink_(sink), watched_(gpus.devices().size()), start_s_(now_s), polled_s_(now_s) {
+  sink.on_source(source);
+  for (std::size_t i = 0; i < watched_.size(); ++i) {
+    Device device = gpus.devices()[i];
+    device.host = source.host;
+    sink.on_device(i, device);
+    if (const auto pids = gpus.processes(i)) watched_[i].sharing.before_command(*pids);
+  }
+  sample(now_s);
+}
+
+void Recorder::watch_command(ProcessTree tree, double now_s) {
+  tree_ = std::move(tree);
+  tree_->update(now_s);
+  polled_s_ = now_s;
+}
+
+void Recorder::poll_processes(double now_s) {
+  polled_s_ = now_s;
+  if (tree_) cpu_ = tree_->update(now_s);
+  for (std::size_t i = 0; i < watched_.size(); ++i) {
+    const auto pids = gpus_.processes(i);
+    watched_[i].processes =
+        pids ? watched_[i].sharing.count(*pids, tree_ ? &*tree_ : nullptr) : Sharing::Count{};
+  }
+}
+
+void Recorder::sample(double now_s, bool last) {
+  if (last || now_s - polled_s_ >= kProcessesEveryS) poll_processes(now_s);
+  for (std::size_t i = 0; i < watched_.size(); ++i) {
+    Watched& watched = watched_[i];
+    Sample sample{.unix_s = now_s};
+    Readings& readings = sample.readings;
+    if (!gpus_.read(i, last, sample)) {
+      watched.lost = watched.ever_answered;
+      continue;
+    }
+    watched.ever_answered = true;
+    watched.ever_counted |= known(readings[Channel::kSm]);
+    watched.ever_powered |= known(readings[Channel::kPower]);
+    readings[Channel::kCpu] = cpu_.cores;
+    readings[Channel::kBusiestProcessCpu] = cpu_.busiest_process_cores;
+    readings[Channel::kOwnProcesses] = watched.processes.own;
+    readings[Channel::kOtherProcesses] = watched.processes.others;
+    sink_.on_sample(i, sample);
+  }
+}
+
+/// One warning for all the GPUs that pass `test`, however many they are.
+void Recorder::warn_about(auto test, std::string_view problem) {
+  std::vector<std::string> ids;
+  for (std::size_t i = 0; i < watched_.size(); ++i) {
+    if (test(watched_[i])) ids.push_back(gpus_.devices()[i].id);
+  }
+  if (ids.empty()) return;
+  sink_.on_warning(
+      fmt::format("GPU{} {} {}", ids.size() > 1 ? "s" : "", join_list(ids, "and"), problem));
+}
+
+void Recorder::warn_about_sharing() {
+  const bool command_was_seen = std::ranges::any_of(
+      watched_, [](const Watched& gpu) { return gpu.sharing.used_by_command(); });
+  // Other people's work on a GPU that the command never touched spoils nothing.
+  const auto shared = [&](const Watched& gpu) {
+    return !gpu.sharing.others().empty() && (!command_was_seen || gpu.sharing.used_by_command());
+  };
+  if (const auto first = std::ranges::find_if(watched_, shared); first != watched_.end()) {
+    warn_about(shared, fmt::format("had to be shared {} {}, so the figures cover that work too.",
+                                   tree_ ? "with" : "by", first->sharing.others()));
+  }
+  warn_about([](const Watched& gpu) { return gpu.sharing.in_doubt(); },
+             "ran processes whose ids do not match this container's. They were taken to be the "
+             "command's; a process that joined later cannot be told apart.");
+}
+
+void Recorder::finish(double now_s, const Ending& ending) {
+  sample(now_s, true);
+  warn_about(
+      [](const Watched& gpu) { return gpu.lost; },
+      "stopped answering during the run, and that time is not measured. Look for Xid messages "
+      "in dmesg; a container also loses its GPUs when the host reloads systemd.");
+  warn_about([](const Watched& gpu) { return !gpu.ever_answered; },
+             "gave no readings through NVML. On a Jetson, tegrastats has them.");
+  warn_about([](const Watched& gpu) { return gpu.ever_answered && !gpu.ever_powered; },
+             "reported no power, so energy is not known.");
+  if (now_s - start_s_ >= 0.5) {
+    warn_about(
+        [](const Watched& gpu) { return gpu.ever_answered && !gpu.ever_counted && !gpu.lost; },
+        "gave no SM counters (GPM, on Hopper and later), so verdicts are inferred from "
+        "utilization, memory utilization, power and clocks, where those exist.");
+  }
+  warn_about_sharing();
+  sink_.on_end(ending);
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "capture/sharing.hpp"
+#include "model/gpu_source.hpp"
+
+namespace gpuwhy {
+
+/// Makes a recording's stream from live GPUs. The caller keeps the time, so tests need not wait.
+class Recorder {
+ public:
+  /// Describes the source and the devices to `sink`, and takes the first sample.
+  Recorder(GpuSource& gpus, const Source& source, RecordingSink& sink, double now_s);
+
+  /// From now on, also records this command's CPU use, and which GPUs it shares.
+  void watch_command(ProcessTree tree, double now_s);
+
+  void sample(double now_s, bool last = false);
+
+  /// Takes the last sample and ends the stream.
+  void finish(double now_s, const Ending& ending);
+
+ private:
+  struct Watched {
+    Sharing sharing;
+    Sharing::Count processes;
+    bool ever_answered = false;
+    bool ever_counted = false;
+    bool ever_powered = false;
+    bool lost = false;
+  };
+
+  void poll_processes(double now_s);
+  void warn_about(auto test, std::string_view problem);
+  void warn_about_sharing();
+
+  GpuSource& gpus_;
+  RecordingSink& sink_;
+  std::vector<Watched> watched_;
+  std::optional<ProcessTree> tree_;
+  CpuUse cpu_;
+  double start_s_;
+  double polled_s_ = kMissing;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,125 @@
+#include "capture/sampler.hpp"
+
+#include <fmt/format.h>
+
+#include "capture/host.hpp"
+#include "capture/recorder.hpp"
+#include "nvidia/nvml_source.hpp"
+#include "store/writer.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr double kMostUnwrittenS = 0.9;
+constexpr double kMarksEveryS = 0.25;
+
+void report_signals(const Signals& signals, const Link& link) {
+  while (const auto event = signals.next())
+    link.send(MessageKind::kSignal, std::to_string(event->ssi_signo));
+}
+
+/// With nothing to sample, the process still stands witness to signals.
+void wait_for_stop(const Signals& signals, Link& link) {
+  for (;;) {
+    wait_readable(link.fd(), signals.fd(), INFINITY);
+    report_signals(signals, link);
+    const auto message = link.receive();
+    if (message && message->kind != MessageKind::kCommand) return;
+  }
+}
+
+class SamplingLoop {
+ public:
+  SamplingLoop(GpuSource& gpus, const Source& source, store::Writer& writer, MarksFile& marks)
+      : writer_(writer),
+        marks_(marks),
+        interval_s_(source.interval_s),
+        flushed_s_(clock_.now_s()),
+        due_s_(flushed_s_ + interval_s_),
+        recorder_(gpus, source, writer, flushed_s_) {
+    marks.take_new(flushed_s_);
+  }
+
+  void run(const Signals& signals, Link& link) {
+    writer_.flush();
+    link.send(MessageKind::kReady);
+    for (;;) {
+      const double wake_s = std::min(due_s_, clock_.now_s() + kMarksEveryS);
+      wait_readable(link.fd(), signals.fd(), wake_s - clock_.now_s());
+      report_signals(signals, link);
+      const auto message = link.receive();
+      const double now_s = clock_.now_s();
+      if (const auto mark = marks_.take_new(now_s)) writer_.on_mark(*mark);
+      if (message && message->kind != MessageKind::kCommand) {
+        stop(*message, now_s);
+        return;
+      }
+      if (message) watch_command(message->number().value_or(0), now_s);
+      if (now_s >= due_s_) sample(now_s);
+    }
+  }
+
+ private:
+  void watch_command(int pid, double now_s) {
+    const std::string badge =
+        marks_.exists() ? fmt::format("{}={}", kMarksVariable, marks_.path()) : "";
+    recorder_.watch_command(ProcessTree("/proc", pid, badge), now_s);
+  }
+
+  void sample(double now_s) {
+    recorder_.sample(now_s);
+    // After a stall, carry on from now instead of catching up in a burst.
+    due_s_ = std::max(due_s_ + interval_s_, now_s + interval_s_ / 2);
+    if (due_s_ - flushed_s_ > kMostUnwrittenS) {
+      writer_.flush();
+      flushed_s_ = now_s;
+    }
+  }
+
+  void stop(const Message& message, double now_s) {
+    if (message.kind == MessageKind::kClosed) {
+      writer_.on_warning(
+          "gpuwhy was killed, so the recording ends there, whatever the work did next.");
+    }
+    recorder_.finish(now_s, {.exit_status = message.number()});
+  }
+
+  store::Writer& writer_;
+  MarksFile& marks_;
+  SteadyUnixClock clock_;
+  double interval_s_;
+  double flushed_s_;
+  double due_s_;
+  Recorder recorder_;
+};
+
+}  // namespace
+
+void run_sampler(const SamplerSettings& settings, const Signals& signals, Link& link,
+                 RecordingFile& file, MarksFile& marks) {
+  const Expected<Driver> driver = open_driver();
+  const Selection selection =
+      driver ? select_gpus(driver->gpus, settings.choice) : Selection{.warning = driver.error()};
+  if (selection.gpus.empty()) {
+    link.send(MessageKind::kNoGpu, selection.warning);
+    wait_for_stop(signals, link);
+    return;
+  }
+
+  Source source = describe_host();
+  source.driver = driver->version;
+  source.command = settings.command;
+  source.interval_s = settings.interval_s;
+  store::Writer writer([&](std::string_view bytes) {
+    if (const std::string_view unsaved = file.write(bytes); !unsaved.empty()) {
+      link.send(MessageKind::kUnsaved, unsaved);
+    }
+  });
+  NvmlSource gpus(driver->api, selection.gpus);
+  SamplingLoop loop(gpus, source, writer, marks);
+  if (!selection.warning.empty()) writer.on_warning(selection.warning);
+  loop.run(signals, link);
+  link.send(MessageKind::kFinished);
+}
+
+}  // namespace gpuwhy

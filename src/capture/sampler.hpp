@@ -1,0 +1,21 @@
+#pragma once
+
+#include "capture/link.hpp"
+#include "capture/marks.hpp"
+#include "capture/recording_file.hpp"
+#include "capture/signals.hpp"
+#include "nvidia/selection.hpp"
+
+namespace gpuwhy {
+
+struct SamplerSettings {
+  GpuChoice choice;
+  double interval_s = 0.2;
+  std::vector<std::string> command;
+};
+
+/// The whole life of the sampling process: records until `link` says stop, or closes.
+void run_sampler(const SamplerSettings& settings, const Signals& signals, Link& link,
+                 RecordingFile& file, MarksFile& marks);
+
+}  // namespace gpuwhy

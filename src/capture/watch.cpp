@@ -1,0 +1,131 @@
+#include "capture/watch.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "store/reader.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr double kStartTimeoutS = 30;  // Without persistence mode, each GPU takes seconds to wake.
+constexpr double kStopTimeoutS = 5;
+constexpr double kWitnessWaitS = 0.05;
+
+/// Keeps `pkill gpuwhy`, with or without -f, from looking like a signal to the whole job.
+void take_own_name() {
+  constexpr std::string_view kName = "gpu-sampler";
+  prctl(PR_SET_NAME, kName.data());
+  const std::size_t length = read_small_file("/proc/self/cmdline").size();
+  const std::size_t own_length = std::strlen(program_invocation_name) + 1;
+  // Started through the loader, the arguments begin before this program's own.
+  if (length < own_length ||
+      !read_small_file("/proc/self/cmdline").starts_with(program_invocation_name))
+    return;
+  std::memset(program_invocation_name, 0, length);
+  kName.copy(program_invocation_name, length - 1);
+}
+
+/// A pipe that the sampler held open would never show its end to the other side.
+void release_standard_streams() {
+  const Fd nothing(open("/dev/null", O_RDWR));
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing.get(), fd);
+}
+
+}  // namespace
+
+bool Watch::wait_until(auto done, double seconds) {
+  const double deadline_s = clock_.now_s() + seconds;
+  while (!done() && running() && clock_.now_s() < deadline_s) wait(-1, deadline_s - clock_.now_s());
+  return done();
+}
+
+Watch::Watch(const SamplerSettings& settings, const std::string& path, const Signals& signals)
+    : file_(path) {
+  auto [near_end, far_end] = Link::make_pair();
+  sampler_pid_ = near_end.fd() < 0 ? -1 : fork();
+  if (sampler_pid_ == 0) {
+    near_end = {};
+    take_own_name();
+    release_standard_streams();
+    try {
+      run_sampler(settings, signals, far_end, file_, marks_);
+    } catch (const UsageError& error) {
+      far_end.send(MessageKind::kWrongUsage, error.what());
+    } catch (const std::exception& error) {
+      far_end.send(MessageKind::kNoGpu, error.what());
+    }
+    if (far_end.fd() < 0) marks_.remove();
+    _exit(0);
+  }
+  if (sampler_pid_ < 0) failure_ = "The sampler could not be started: " + system_error_text() + ".";
+  far_end = {};
+  link_ = std::move(near_end);
+
+  if (!wait_until([&] { return ready_ || !failure_.empty(); }, kStartTimeoutS)) {
+    failure_ = running() ? "The NVIDIA driver did not answer in 30 s. See whether nvidia-smi works."
+                         : "The NVIDIA driver crashed the sampler. See whether nvidia-smi works.";
+    kill(sampler_pid_, SIGKILL);
+  }
+  if (!ready_) file_.discard();
+  if (!wrong_usage_.empty()) throw UsageError(wrong_usage_);
+}
+
+void Watch::handle(const Message& message) {
+  if (message.kind == MessageKind::kReady) ready_ = true;
+  if (message.kind == MessageKind::kFinished) finished_ = true;
+  if (message.kind == MessageKind::kNoGpu && !ready_) failure_ += message.text;
+  if (message.kind == MessageKind::kWrongUsage) wrong_usage_ += message.text;
+  if (message.kind == MessageKind::kUnsaved) file_.keep(message.text);
+  if (message.kind == MessageKind::kSignal)
+    witnessed_s_.at(message.number().value_or(0)) = clock_.now_s();
+}
+
+void Watch::wait(int other_fd, double seconds) {
+  wait_readable(link_.fd(), other_fd, seconds);
+  while (running()) {
+    const auto message = link_.receive();
+    if (!message) break;
+    handle(*message);
+  }
+}
+
+void Watch::command_started(int pid) const {
+  link_.send(MessageKind::kCommand, std::to_string(pid));
+}
+
+bool Watch::witnessed(int signal) {
+  const double since_s = clock_.now_s() - kWitnessWaitS;
+  const bool seen = wait_until([&] { return witnessed_s_.at(signal) >= since_s; }, kWitnessWaitS);
+  witnessed_s_.at(signal) = 0;
+  return seen;
+}
+
+void Watch::stop(std::optional<int> exit_status) {
+  if (sampler_pid_ < 0) return;
+  link_.send(MessageKind::kStop, exit_status ? std::to_string(*exit_status) : "");
+  // One that is stuck inside the driver may never die, so it is not waited for.
+  if (wait_until([&] { return !running(); }, kStopTimeoutS)) {
+    waitpid(sampler_pid_, nullptr, 0);
+  } else {
+    kill(sampler_pid_, SIGKILL);
+  }
+  unsaved_warning_ = file_.save_kept();
+  marks_.remove();
+}
+
+void Watch::replay(RecordingSink& sink) {
+  Input input = file_.contents();
+  store::read_recording(input, sink,
+                        finished_ ? store::kCutWarning
+                                  : "The sampler was killed, or crashed or hung inside the NVIDIA "
+                                    "driver. This covers the time until then.");
+  if (!unsaved_warning_.empty()) sink.on_warning(unsaved_warning_);
+}
+
+}  // namespace gpuwhy

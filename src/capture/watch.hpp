@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+
+#include "capture/host.hpp"
+#include "capture/sampler.hpp"
+
+namespace gpuwhy {
+
+/// A recording being made by a process of its own, so that a crash or a hang inside the driver
+/// cannot take gpuwhy, and with it the user's job, along.
+class Watch {
+ public:
+  /// Returns once the first sample is taken. Throws `UsageError` if --gpus cannot be met.
+  Watch(const SamplerSettings& settings, const std::string& path, const Signals& signals);
+
+  /// Why there is nothing to record; empty if there is.
+  const std::string& failure() const { return failure_; }
+
+  const std::string& marks_path() const { return marks_.path(); }
+  RecordingFile& file() { return file_; }
+
+  /// Whether the sampler is still there.
+  bool running() const { return link_.fd() >= 0; }
+
+  /// Waits for `other_fd` or `seconds`, serving the sampler meanwhile. May return early.
+  void wait(int other_fd, double seconds);
+
+  void command_started(int pid) const;
+
+  /// Whether the sampler, which is in gpuwhy's process group, was just sent `signal` too.
+  bool witnessed(int signal);
+
+  /// Ends the recording.
+  void stop(std::optional<int> exit_status);
+
+  /// Whether the recording ran until `stop` and all of it was saved.
+  bool complete() const { return finished_ && unsaved_warning_.empty(); }
+
+  /// Streams the recording to `sink`, with a warning for whatever went wrong in making it.
+  void replay(RecordingSink& sink);
+
+ private:
+  void handle(const Message& message);
+  bool wait_until(auto done, double seconds);
+
+  SteadyUnixClock clock_;
+  RecordingFile file_;
+  MarksFile marks_;
+  Link link_;
+  int sampler_pid_ = -1;
+  bool ready_ = false;
+  bool finished_ = false;
+  std::string failure_;
+  std::string wrong_usage_;
+  std::string unsaved_warning_;
+  std::array<double, NSIG> witnessed_s_{};
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's name
+class App;
+}
+
+namespace gpuwhy {
+
+using Arguments = std::vector<std::string>;
+
+/// Thrown once a subcommand's help has been printed.
+struct HelpShown {};
+
+/// A subcommand's flags. CLI11 is slow to compile, so it stays behind this class.
+class Options {
+ public:
+  /// `operands` is how the usage line shows them, such as "FILE...".
+  Options(const std::string& command, const std::string& operands, const std::string& description);
+  ~Options();
+
+  void flag(const std::string& names, bool& value, const std::string& help);
+  void text(const std::string& names, const std::string& shown_as, std::string& value,
+            const std::string& help);
+
+  /// Takes "0.5", "200ms", "5m" and the like.
+  void duration(const std::string& names, double& seconds, const std::string& help);
+
+  /// Returns the operands, untouched. Throws `UsageError` or `HelpShown`.
+  Arguments parse(const Arguments& arguments);
+
+  /// The same, but everything from the first operand on is an operand: it is a command line.
+  Arguments parse_up_to_command(const Arguments& arguments);
+
+  /// Throws a `UsageError` that points to the help.
+  [[noreturn]] void reject(const std::string& problem) const;
+
+ private:
+  Arguments parse(const Arguments& arguments, bool stop_at_operand);
+
+  std::unique_ptr<CLI::App> app_;
+  std::string operands_;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,79 @@
+#include <unistd.h>
+
+#include "capture/command.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/watch_options.hpp"
+#include "model/text.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+/// Opened before the command starts, so that a wrong path shows at once, but never stops it.
+std::optional<Output> open_json_file(const std::string& path) {
+  try {
+    if (!path.empty()) return Output::create(path);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    print_warnings({std::string(error.what()) + " There will be no JSON report."});
+  }
+  return std::nullopt;
+}
+
+void report(Watch& watch, const Arguments& command, int status,
+            const std::optional<Output>& json_file) {
+  Findings findings = findings_of(watch);
+  findings.source.command = command;
+  findings.ending.exit_status = status;
+  const std::string path = saved_path(watch);
+  if (watch.failure().empty()) {
+    const std::string text = text_report(findings, standard_error().wants_colour());
+    write_all(STDERR_FILENO,
+              "\n" + text + (path.empty() ? "" : "Recording: " + printable(path) + "\n"));
+    print_warnings(findings.warnings);
+  }
+  if (json_file)
+    write_json_report(findings, path, [&](std::string_view text) { json_file->write(text); });
+}
+
+}  // namespace
+
+int run_main(const Arguments& arguments) {
+  Options options("run", "[--] COMMAND...",
+                  "Runs COMMAND as if gpuwhy were not there, then says on standard error what "
+                  "limited the GPU, what energy it used and what to try. Exits as COMMAND did.");
+  WatchOptions watching(options);
+  std::string json_path;
+  options.text("--json-file", "FILE", json_path, "Also write the report as JSON");
+  const Arguments command = options.parse_up_to_command(arguments);
+  if (command.empty()) options.reject("run needs a command, as in `gpuwhy run -- python train.py`");
+  SamplerSettings settings = watching.settings();
+  settings.command = command;
+  const std::string path = watching.path();
+  const std::optional<Output> json_file = open_json_file(json_path);
+
+  const Signals signals;
+  Watch watch(settings, path, signals);
+  if (!watch.failure().empty()) print_warnings({watch.failure() + " The command runs unwatched."});
+  const CommandEnd end = run_command(command, signals, watch);
+  watch.stop(end.status);
+  if (!end.start_error.empty()) {
+    if (watch.failure().empty()) watch.file().discard();
+    say(end.start_error);
+    return end.status;
+  }
+
+  // Nothing that goes wrong in reporting may change how the command is seen to end.
+  try {
+    report(watch, command, end.status, json_file);
+  } catch (const std::exception& error) {
+    print_warnings({error.what()});
+  }
+  if (end.signal != 0) Signals::suffer(end.signal);
+  return end.status;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,76 @@
+#include "model/io.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <system_error>
+
+#include "model/error.hpp"
+
+namespace gpuwhy {
+
+Fd::~Fd() {
+  if (number_ >= 0) close(number_);
+}
+
+std::size_t write_all(int fd, std::string_view bytes) {
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t count = write(fd, bytes.data() + done, bytes.size() - done);
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) break;
+    done += count;
+  }
+  return done;
+}
+
+std::string read_small_file(const std::string& path) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string content;
+  std::array<char, 4096> block;
+  for (ssize_t count = 0; file && (count = read(file.get(), block.data(), block.size())) > 0;) {
+    content.append(block.data(), count);
+  }
+  return content;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string system_error_text() { return std::generic_category().message(errno); }
+
+void Input::fill(std::size_t count) {
+  constexpr std::size_t kBlockBytes = 1 << 16;
+  std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+  end_ -= std::exchange(begin_, 0);
+  buffer_.resize(std::max(buffer_.size(), count + kBlockBytes));
+  while (end_ < count) {
+    const std::size_t added = read_some(buffer_.data() + end_, buffer_.size() - end_);
+    if (added == 0) return;
+    end_ += added;
+  }
+}
+
+std::size_t Input::read_some(char* into, std::size_t room) {
+  while (fd_ >= 0) {
+    const ssize_t count = read(fd_, into, room);
+    if (count > 0) return count;
+    if (count == 0) {
+      fd_ = -1;
+    } else if (errno != EINTR) {
+      throw InputError("cannot be read: " + system_error_text());
+    }
+  }
+  const std::size_t count = tail_.copy(into, room);
+  tail_.remove_prefix(count);
+  return count;
+}
+
+}  // namespace gpuwhy

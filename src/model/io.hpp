@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gpuwhy {
+
+/// Owns a file descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int number) : number_(number) {}
+  Fd(Fd&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Fd();
+
+  int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
+/// Writes until done or refused, and returns how many bytes went out; `errno` tells the rest.
+std::size_t write_all(int fd, std::string_view bytes);
+
+/// The content of a small file such as those in /proc; empty if it cannot be read.
+std::string read_small_file(const std::string& path);
+
+/// The environment variable, or empty.
+std::string environment(const char* name);
+
+/// The system's words for `errno`.
+std::string system_error_text();
+
+/// Bytes from a descriptor, from memory, or from one and then the other, with lookahead.
+class Input {
+ public:
+  /// Reads `fd`, which it does not own, if that is not -1, and then `tail`.
+  explicit Input(int fd, std::string_view tail = {}) : fd_(fd), tail_(tail) {}
+
+  /// The unread bytes: at least `count` unless the input ends first. Valid until the next call.
+  std::string_view peek(std::size_t count) {
+    if (end_ - begin_ < count) fill(count);
+    return {buffer_.data() + begin_, end_ - begin_};
+  }
+
+  void skip(std::size_t count) { begin_ += count; }
+
+ private:
+  void fill(std::size_t count);
+  std::size_t read_some(char* into, std::size_t room);
+
+  int fd_;
+  std::string_view tail_;
+  std::string buffer_;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+
+namespace gpuwhy {
+
+/// A reading that was not taken. Every comparison with it is false, which the rules rely on.
+inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
+
+inline bool known(double value) { return !std::isnan(value); }
+inline double or_else(double value, double fallback) { return known(value) ? value : fallback; }
+
+/// A kind of reading. Those down to `kPower` describe the time that ends at their sample.
+enum class Channel : std::uint8_t {
+  kUtilization,
+  kMemoryUtilization,
+  kEngine,
+  kSm,
+  kOccupancy,
+  kTensor,
+  kFp32,
+  kFp64,
+  kFp16,
+  kInteger,
+  kDram,
+  kPcieTx,
+  kPcieRx,
+  kNvlinkTx,
+  kNvlinkRx,
+  kCpu,
+  kBusiestProcessCpu,
+  kMemoryPower,
+  kPower,
+  kPowerInstant,
+  kPowerLimit,
+  kSmClock,
+  kMemoryClock,
+  kTemperature,
+  kMemoryUsed,
+  kClockReasons,
+  kOwnProcesses,
+  kOtherProcesses,
+};
+inline constexpr std::size_t kChannelCount = static_cast<std::size_t>(Channel::kOtherProcesses) + 1;
+
+struct ChannelInfo {
+  std::string_view name;  ///< In recordings and CSV; carries the unit.
+  int steps_per_unit;     ///< How finely recordings store it.
+  float most;             ///< Anything above is a driver's "no value" marker, not a reading.
+};
+
+inline constexpr std::array<ChannelInfo, kChannelCount> kChannels = {{
+    {"utilization_pct", 1, 105},
+    {"memory_utilization_pct", 1, 105},
+    {"engine_pct", 10, 105},
+    {"sm_pct", 10, 105},
+    {"occupancy_pct", 10, 105},
+    {"tensor_pct", 10, 105},
+    {"fp32_pct", 10, 105},
+    {"fp64_pct", 10, 105},
+    {"fp16_pct", 10, 105},
+    {"integer_pct", 10, 105},
+    {"dram_pct", 10, 105},
+    {"pcie_tx_mib_s", 1, 1e6},
+    {"pcie_rx_mib_s", 1, 1e6},
+    {"nvlink_tx_mib_s", 1, 1e7},
+    {"nvlink_rx_mib_s", 1, 1e7},
+    {"cpu_cores", 100, 1e4},
+    {"busiest_process_cores", 100, 1e4},
+    {"memory_power_w", 10, 1e4},
+    {"power_w", 100, 1e4},
+    {"power_instant_w", 10, 1e4},
+    {"power_limit_w", 10, 1e4},
+    {"sm_clock_mhz", 1, 2e4},
+    {"memory_clock_mhz", 1, 5e4},
+    {"temperature_c", 1, 200},
+    {"memory_used_mib", 1, 1e7},
+    {"clock_reasons", 1, 0xffffff},  // NVML's bit mask; a float holds 24 bits exactly.
+    {"own_processes", 1, 1e4},
+    {"other_processes", 1, 1e4},
+}};
+
+constexpr const ChannelInfo& info(Channel channel) {
+  return kChannels[static_cast<std::size_t>(channel)];
+}
+
+constexpr std::optional<Channel> channel_named(std::string_view name) {
+  for (std::size_t i = 0; i < kChannelCount; ++i) {
+    if (kChannels[i].name == name) return static_cast<Channel>(i);
+  }
+  return std::nullopt;
+}
+
+/// The bits of `Channel::kClockReasons`.
+namespace clock_reason {
+inline constexpr unsigned kIdle = 0x1;
+inline constexpr unsigned kPowerCap = 0x4;
+inline constexpr unsigned kHardwareSlowdown = 0x8;
+inline constexpr unsigned kSoftwareThermal = 0x20;
+inline constexpr unsigned kHardwareThermal = 0x40;
+inline constexpr unsigned kPowerBrake = 0x80;
+}  // namespace clock_reason
+
+/// One value a channel, `kMissing` until set.
+struct Readings {
+  std::array<float, kChannelCount> values;
+
+  Readings() { values.fill(kMissing); }
+
+  float operator[](Channel channel) const { return values[static_cast<std::size_t>(channel)]; }
+  float& operator[](Channel channel) { return values[static_cast<std::size_t>(channel)]; }
+
+  /// Stores a value from outside, unless it is out of the channel's range.
+  void set(Channel channel, double value) {
+    if (value >= 0 && value <= info(channel).most) (*this)[channel] = static_cast<float>(value);
+  }
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/readings.hpp"
+
+namespace gpuwhy {
+
+/// Where a stream of samples came from. Empty text and `kMissing` mean "not known".
+struct Source {
+  std::string format;
+  std::string host;
+  std::string driver;
+  std::string cpu_model;
+  double cpu_cores = kMissing;  ///< Those the command was allowed to use.
+  std::vector<std::string> command;
+  std::string slurm_job;
+  double slurm_nodes = kMissing;
+  double interval_s = kMissing;
+  bool dated = true;  ///< False when sample times only count from some unknown moment.
+};
+
+/// A GPU or a MIG instance, with its peaks.
+struct Device {
+  std::string id;  ///< The index, else the bus id; "0:1" for a MIG instance.
+  std::string name;
+  std::string host;
+  std::string uuid;
+  std::string bus_id;
+  std::string parent_uuid;  ///< A MIG instance's card, which power, clocks and heat belong to.
+  double sm_count = kMissing;
+  double max_sm_clock_mhz = kMissing;
+  double power_limit_w = kMissing;
+  double memory_mib = kMissing;
+  double dram_peak_gb_s = kMissing;
+  double pcie_peak_mib_s = kMissing;
+
+  bool is_mig() const { return !parent_uuid.empty(); }
+};
+
+struct Sample {
+  double unix_s = kMissing;
+  double energy_counter_j = kMissing;
+  Readings readings;
+};
+
+/// Names the time from `unix_s` to the next mark.
+struct Mark {
+  double unix_s = 0;
+  std::string name;
+};
+
+struct Ending {
+  std::size_t skipped_rows = 0;
+  std::optional<int> exit_status;  ///< The command's; 128 plus the signal that killed it.
+};
+
+/// Receives recordings as a stream, so that their length costs no memory.
+///
+/// Each begins with `on_source` and numbers its devices from 0. A device is described before its
+/// first sample, and again when more is learnt. A mark comes before the samples that follow it.
+class RecordingSink {
+ public:
+  virtual ~RecordingSink() = default;
+  virtual void on_source(const Source& source) = 0;
+  virtual void on_device(std::size_t index, const Device& device) = 0;
+  virtual void on_sample(std::size_t device, const Sample& sample) = 0;
+  virtual void on_mark(const Mark& mark) = 0;
+  virtual void on_warning(const std::string& text) = 0;
+  virtual void on_end(const Ending& ending) = 0;
+};
+
+/// Passes a stream on to several sinks.
+class FanOut final : public RecordingSink {
+ public:
+  void add(RecordingSink& sink) { sinks_.push_back(&sink); }
+
+  void on_source(const Source& source) override { each(&RecordingSink::on_source, source); }
+  void on_device(std::size_t index, const Device& device) override {
+    each(&RecordingSink::on_device, index, device);
+  }
+  void on_sample(std::size_t device, const Sample& sample) override {
+    each(&RecordingSink::on_sample, device, sample);
+  }
+  void on_mark(const Mark& mark) override { each(&RecordingSink::on_mark, mark); }
+  void on_warning(const std::string& text) override { each(&RecordingSink::on_warning, text); }
+  void on_end(const Ending& ending) override { each(&RecordingSink::on_end, ending); }
+
+ private:
+  void each(auto method, const auto&... arguments) {
+    for (RecordingSink* sink : sinks_) (sink->*method)(arguments...);
+  }
+
+  std::vector<RecordingSink*> sinks_;
+};
+
+/// The most GPUs that one file may describe; a wrongly read column could otherwise invent millions.
+inline constexpr std::size_t kMostDevices = 1024;
+
+}  // namespace gpuwhy

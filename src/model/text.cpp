@@ -1,0 +1,152 @@
+#include "model/text.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "model/readings.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
+
+struct CodePoint {
+  char32_t value;
+  std::size_t bytes;
+  bool valid;
+};
+
+CodePoint first_code_point(std::string_view text) {
+  constexpr CodePoint kInvalid{0xFFFD, 1, false};
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {lead, 1, true};
+  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return kInvalid;
+  char32_t value = lead & (0x7FU >> bytes);
+  for (std::size_t i = 1; i < bytes; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    if ((next & 0xC0) != 0x80) return kInvalid;
+    value = value << 6 | (next & 0x3FU);
+  }
+  const bool overlong = (bytes == 3 && value < 0x800) || (bytes == 4 && value < 0x10000);
+  if (overlong || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF)) return kInvalid;
+  return {value, bytes, true};
+}
+
+std::string replace_where(std::string_view text, bool (*unwanted)(char32_t)) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const CodePoint point = first_code_point(text);
+    result += point.valid && !unwanted(point.value) ? text.substr(0, point.bytes) : kReplacement;
+    text.remove_prefix(point.bytes);
+  }
+  return result;
+}
+
+bool steers_terminal(char32_t c) {
+  const bool reorders_text = (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+  return c < 0x20 || (c >= 0x7F && c <= 0x9F) || reorders_text;
+}
+
+std::size_t columns(char32_t c) {
+  const bool wide = (c >= 0x2E80 && c <= 0xD7A3) || (c >= 0xFF01 && c <= 0xFF60) || c >= 0x1F300;
+  return wide ? 2 : 1;
+}
+
+}  // namespace
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    parts.push_back(trim(text.substr(0, end)));
+  }
+  return parts;
+}
+
+std::vector<std::string_view> words(std::string_view text) {
+  std::vector<std::string_view> parts;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(parts.back().size()))) {
+    std::size_t length = 0;
+    while (length < text.size() && !is_blank(text[length])) ++length;
+    parts.push_back(text.substr(0, length));
+  }
+  return parts;
+}
+
+std::string lowercase(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+double parse_number(std::string_view text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value);
+  return result.ec == std::errc{} && result.ptr == end && std::isfinite(value) ? value : kMissing;
+}
+
+std::optional<double> parse_duration_s(std::string_view text) {
+  static constexpr std::array<std::pair<std::string_view, double>, 6> kUnits = {
+      {{"ms", 1e-3}, {"min", 60}, {"s", 1}, {"m", 60}, {"h", 3600}, {"", 1}}};
+  for (const auto& [unit, seconds] : kUnits) {
+    if (!text.ends_with(unit)) continue;
+    const double value = parse_number(trim(text.substr(0, text.size() - unit.size()))) * seconds;
+    if (value > 0 && value < 1e9) return value;
+  }
+  return std::nullopt;
+}
+
+std::string valid_utf8(std::string_view text) {
+  return replace_where(text, [](char32_t) { return false; });
+}
+
+std::string printable(std::string_view text) { return replace_where(text, steers_terminal); }
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const CodePoint point = first_code_point(text);
+    width += columns(point.value);
+    text.remove_prefix(point.bytes);
+  }
+  return width;
+}
+
+std::string shortened(std::string_view text, std::size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  std::size_t bytes = 0;
+  for (std::size_t used = 0;;) {
+    const CodePoint point = first_code_point(text.substr(bytes));
+    used += columns(point.value);
+    if (used >= width) return std::string(text.substr(0, bytes)) + "…";
+    bytes += point.bytes;
+  }
+}
+
+std::string format_duration(double seconds) {
+  if (seconds < 0.095) return fmt::format("{:.0f} ms", seconds * 1e3);
+  if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
+  if (seconds < 300) return fmt::format("{:.0f} s", seconds);
+  if (seconds < 7200) return fmt::format("{:.0f} min", seconds / 60);
+  if (seconds < 360'000) return fmt::format("{:.1f} h", seconds / 3600);
+  return fmt::format("{:.1f} d", seconds / 86'400);
+}
+
+std::string join_list(const std::vector<std::string>& items, std::string_view conjunction) {
+  std::string result;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i > 0) result += i + 1 == items.size() ? fmt::format(" {} ", conjunction) : ", ";
+    result += items[i];
+  }
+  return result;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <gpuwhy/detail/nvml.hpp>
+#include <memory>
+#include <vector>
+
+#include "model/error.hpp"
+#include "model/recording.hpp"
+
+namespace gpuwhy {
+
+namespace nvml = detail::nvml;
+
+/// A whole card, or one MIG instance of it.
+struct NvidiaGpu {
+  Device device;
+  nvml::Handle handle = nullptr;
+  nvml::Handle card = nullptr;  ///< The same as `handle`, but for a MIG instance.
+  unsigned card_ordinal = 0;    ///< Among the cards that this process may use.
+  unsigned gpu_instance = 0;
+  unsigned compute_instance = 0;
+  bool has_gpm = false;
+};
+
+/// NVML, started, and the GPUs that it shows.
+struct Driver {
+  std::shared_ptr<const nvml::Api> api;
+  std::string version;
+  std::vector<NvidiaGpu> gpus;  ///< Never empty. A card with MIG instances is listed as those.
+};
+
+/// The driver, or a sentence on why there is none and what to do.
+Expected<Driver> open_driver();
+
+}  // namespace gpuwhy

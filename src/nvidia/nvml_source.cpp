@@ -1,0 +1,120 @@
+#include "nvidia/nvml_source.hpp"
+
+#include <algorithm>
+
+namespace gpuwhy {
+namespace {
+
+constexpr double kEnergyEveryS = 10;  // Reading the counter costs about 3 ms.
+constexpr double kSlowEveryS = 0.9;   // These enter the kernel, and seldom change.
+
+void read_into(Readings& readings, Channel channel, double per_unit, const auto& function,
+               auto... arguments) {
+  unsigned value = 0;
+  if (function(arguments..., &value) == nvml::kSuccess) readings.set(channel, value / per_unit);
+}
+
+}  // namespace
+
+NvmlSource::NvmlSource(std::shared_ptr<const nvml::Api> api, const std::vector<NvidiaGpu>& gpus)
+    : api_(std::move(api)) {
+  for (const NvidiaGpu& gpu : gpus) {
+    watched_.emplace_back(*api_, gpu);
+    devices_.push_back(gpu.device);
+  }
+}
+
+void NvmlSource::read_power(nvml::Handle card, Readings& readings) const {
+  std::array<nvml::FieldValue, 3> fields = {{{nvml::kFieldPowerAverage, 0},
+                                             {nvml::kFieldPowerInstant, 0},
+                                             {nvml::kFieldPowerAverage, nvml::kScopeMemory}}};
+  constexpr std::array kTargets = {Channel::kPower, Channel::kPowerInstant, Channel::kMemoryPower};
+  if (api_->fields(card, fields.size(), fields.data()) == nvml::kSuccess) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i].status == nvml::kSuccess && fields[i].type == nvml::kValueUnsigned) {
+        readings.set(kTargets[i], fields[i].value.as_unsigned / 1e3);
+      }
+    }
+  }
+  // A driver that knows no scopes answers with the whole card's power.
+  if (readings[Channel::kMemoryPower] == readings[Channel::kPower])
+    readings[Channel::kMemoryPower] = kMissing;
+  if (!known(readings[Channel::kPower]))
+    read_into(readings, Channel::kPower, 1e3, api_->power_mw, card);
+}
+
+Readings NvmlSource::read_slow(const NvidiaGpu& gpu) const {
+  Readings readings;
+  nvml::MemoryV2 memory;
+  nvml::Memory old_memory{};
+  if (api_->memory_v2(gpu.handle, &memory) == nvml::kSuccess) {
+    readings.set(Channel::kMemoryUsed, static_cast<double>(memory.used >> 20));
+  } else if (api_->memory(gpu.handle, &old_memory) == nvml::kSuccess) {
+    readings.set(Channel::kMemoryUsed, static_cast<double>(old_memory.used >> 20));
+  }
+  read_into(readings, Channel::kPowerLimit, 1e3, api_->power_limit_mw, gpu.card);
+  return readings;
+}
+
+bool NvmlSource::read(std::size_t device, bool last, Sample& sample) {
+  Watched& watched = watched_[device];
+  const NvidiaGpu& gpu = watched.gpu;
+  const double now_s = sample.unix_s;
+  Readings& readings = sample.readings;
+
+  nvml::Utilization utilization{};
+  const nvml::Status status =
+      gpu.device.is_mig() ? nvml::kNotSupported : api_->utilization(gpu.card, &utilization);
+  if (status == nvml::kSuccess) {
+    readings.set(Channel::kUtilization, utilization.gpu);
+    // GPUs that share the host's memory have no memory size, and report a false 0.
+    if (known(gpu.device.memory_mib) || utilization.memory > 0) {
+      readings.set(Channel::kMemoryUtilization, utilization.memory);
+    }
+  }
+  watched.gpm.read(now_s, query_, readings);
+  read_power(gpu.card, readings);
+  read_into(readings, Channel::kSmClock, 1, api_->clock, gpu.card, nvml::kClockSm);
+  read_into(readings, Channel::kMemoryClock, 1, api_->clock, gpu.card, nvml::kClockMemory);
+  read_into(readings, Channel::kTemperature, 1, api_->temperature, gpu.card, nvml::kTemperatureGpu);
+  if (unsigned long long reasons = 0; api_->clock_reasons(gpu.card, &reasons) == nvml::kSuccess) {
+    readings.set(Channel::kClockReasons, static_cast<double>(reasons & 0xffffffU));
+  }
+  if (status == nvml::kGpuIsLost || std::ranges::none_of(readings.values, known)) {
+    watched.energy_read_s = kMissing;
+    return false;
+  }
+
+  if (!(now_s - watched.slow_read_s < kSlowEveryS)) {
+    watched.slow = read_slow(gpu);
+    watched.slow_read_s = now_s;
+  }
+  for (const Channel channel : {Channel::kMemoryUsed, Channel::kPowerLimit}) {
+    readings[channel] = watched.slow[channel];
+  }
+  if (last || !(now_s - watched.energy_read_s < kEnergyEveryS)) {
+    watched.energy_read_s = now_s;
+    unsigned long long energy_mj = 0;
+    if (api_->energy_mj(gpu.card, &energy_mj) == nvml::kSuccess && energy_mj < 1ULL << 53) {
+      sample.energy_counter_j = static_cast<double>(energy_mj) / 1e3;
+    }
+  }
+  return true;
+}
+
+std::optional<std::vector<int>> NvmlSource::processes(std::size_t device) {
+  for (unsigned room = 16; room <= 4096; room *= 16) {
+    // Twice the room that the driver is told of, in case its records are larger than declared.
+    std::vector<nvml::ProcessInfo> found(std::size_t{2} * room);
+    unsigned count = room;
+    const nvml::Status status = api_->processes(watched_[device].gpu.handle, &count, found.data());
+    if (status == nvml::kInsufficientSize) continue;
+    if (status != nvml::kSuccess) break;
+    std::vector<int> pids(std::min(count, room));
+    for (std::size_t i = 0; i < pids.size(); ++i) pids[i] = static_cast<int>(found[i].pid);
+    return pids;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+
+#include "model/gpu_source.hpp"
+#include "nvidia/gpm_reader.hpp"
+
+namespace gpuwhy {
+
+/// Samples GPUs through NVML: the cheap readings every time, the dear ones rarely.
+class NvmlSource final : public GpuSource {
+ public:
+  NvmlSource(std::shared_ptr<const nvml::Api> api, const std::vector<NvidiaGpu>& gpus);
+
+  const std::vector<Device>& devices() const override { return devices_; }
+  bool read(std::size_t device, bool last, Sample& sample) override;
+  std::optional<std::vector<int>> processes(std::size_t device) override;
+
+ private:
+  struct Watched {
+    Watched(const nvml::Api& api, NvidiaGpu described) : gpu(std::move(described)), gpm(api, gpu) {}
+
+    NvidiaGpu gpu;
+    GpmReader gpm;
+    double slow_read_s = kMissing;
+    double energy_read_s = kMissing;
+    Readings slow;
+  };
+
+  void read_power(nvml::Handle card, Readings& readings) const;
+  Readings read_slow(const NvidiaGpu& gpu) const;
+
+  std::shared_ptr<const nvml::Api> api_;
+  std::deque<Watched> watched_;
+  std::vector<Device> devices_;
+  nvml::GpmQuery query_;
+};
+
+}  // namespace gpuwhy

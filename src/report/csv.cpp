@@ -1,0 +1,63 @@
+#include "report/csv.hpp"
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <utility>
+
+#include "model/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+std::string text_cell(std::string_view text) {
+  if (text.empty()) return "";
+  // A spreadsheet would run a cell that starts like a formula; the apostrophe keeps it text.
+  const std::string_view start = trim(text).substr(0, 1);
+  std::string cell = start.find_first_of("=+-@") == 0 ? "\"'" : "\"";
+  for (const char c : printable(text)) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+}  // namespace
+
+CsvWriter::CsvWriter(Output output)
+    : output_(std::move(output)), buffer_("unix_s,time_s,host,gpu,name,mark") {
+  for (const ChannelInfo& channel : kChannels) buffer_ += fmt::format(",{}", channel.name);
+  buffer_ += ",energy_counter_j\n";
+}
+
+void CsvWriter::on_source(const Source& source) {
+  dated_ = source.dated;
+  first_s_ = kMissing;
+  mark_cell_.clear();
+}
+
+void CsvWriter::on_device(std::size_t index, const Device& device) {
+  if (index >= device_cells_.size()) device_cells_.resize(index + 1);
+  device_cells_[index] =
+      fmt::format("{},{},{}", text_cell(device.host), text_cell(device.id), text_cell(device.name));
+}
+
+void CsvWriter::on_sample(std::size_t device, const Sample& sample) {
+  const auto out = std::back_inserter(buffer_);
+  first_s_ = or_else(first_s_, sample.unix_s);
+  if (dated_ && known(sample.unix_s)) fmt::format_to(out, "{:.3f}", sample.unix_s);
+  buffer_ += ',';
+  if (known(sample.unix_s)) fmt::format_to(out, "{:.3f}", sample.unix_s - first_s_);
+  fmt::format_to(out, ",{},{}", device_cells_[device], mark_cell_);
+  for (const float value : sample.readings.values) {
+    buffer_ += ',';
+    if (known(value)) fmt::format_to(out, "{}", value);
+  }
+  buffer_ += ',';
+  if (known(sample.energy_counter_j)) fmt::format_to(out, "{:.3f}", sample.energy_counter_j);
+  buffer_ += '\n';
+  if (buffer_.size() > 1 << 16) output_(std::exchange(buffer_, {}));
+}
+
+void CsvWriter::on_mark(const Mark& mark) { mark_cell_ = text_cell(mark.name); }
+
+void CsvWriter::on_end(const Ending& /*ending*/) { output_(std::exchange(buffer_, {})); }
+
+}  // namespace gpuwhy

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "model/recording.hpp"
+
+namespace gpuwhy {
+
+/// Writes every sample as a row of CSV, with an empty cell for each missing reading.
+class CsvWriter final : public RecordingSink {
+ public:
+  using Output = std::function<void(std::string_view)>;
+
+  explicit CsvWriter(Output output);
+
+  void on_source(const Source& source) override;
+  void on_device(std::size_t index, const Device& device) override;
+  void on_sample(std::size_t device, const Sample& sample) override;
+  void on_mark(const Mark& mark) override;
+  void on_warning(const std::string& /*text*/) override {}
+  void on_end(const Ending& ending) override;
+
+ private:
+  Output output_;
+  std::string buffer_;
+  std::vector<std::string> device_cells_;
+  std::string mark_cell_;
+  bool dated_ = true;
+  double first_s_ = kMissing;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,133 @@
+#include "report/json.hpp"
+
+#include "analysis/advice.hpp"
+#include "analysis/evidence.hpp"
+
+namespace gpuwhy {
+namespace {
+
+std::vector<std::string_view> names(Candidates candidates) {
+  std::vector<std::string_view> result;
+  candidates.for_each([&](Limiter limiter) { result.push_back(name(limiter)); });
+  return result;
+}
+
+std::vector<std::string_view> names(const Throttle& throttle) {
+  std::vector<std::string_view> result;
+  if (throttle.power) result.emplace_back("power");
+  if (throttle.thermal) result.emplace_back("thermal");
+  if (throttle.other) result.emplace_back("other");
+  return result;
+}
+
+class Report {
+ public:
+  explicit Report(JsonWriter::Output output) : json_(std::move(output)) {}
+
+  void write(const Findings& findings, std::string_view recording) {
+    json_.object([&] {
+      json_.key("schema").integer(1);
+      json_.key("source").object([&] { source(findings, recording); });
+      texts("warnings", findings.warnings);
+      json_.key("stragglers").array(findings.stragglers, [&](const Straggler& found) {
+        json_.object([&] { straggler(findings, found); });
+      });
+      json_.key("gpus").array(findings.gpus,
+                              [&](const GpuFindings& found) { json_.object([&] { gpu(found); }); });
+    });
+    json_.finish();
+  }
+
+ private:
+  void texts(std::string_view key, const auto& items) {
+    json_.key(key).array(items, [&](std::string_view item) { json_.text(item); });
+  }
+
+  void source(const Findings& findings, std::string_view recording) {
+    json_.key("format").text(findings.source.format);
+    json_.key("skipped_rows").integer(findings.ending.skipped_rows);
+    json_.key("recording").text_or_null(recording);
+    texts("command", findings.source.command);
+    const auto status = findings.ending.exit_status;
+    json_.key("exit_status").number(status ? static_cast<double>(*status) : kMissing, 0);
+    json_.key("slurm_job").text_or_null(findings.source.slurm_job);
+  }
+
+  void straggler(const Findings& findings, const Straggler& found) {
+    constexpr std::array<std::string_view, 3> kKinds = {"slow", "starved", "hang"};
+    const Device* device = found.gpu ? &findings.gpus[*found.gpu].device : nullptr;
+    json_.key("id").text_or_null(device != nullptr ? device->id : "");
+    json_.key("host").text_or_null(device != nullptr ? device->host : "");
+    json_.key("kind").text(kKinds[static_cast<std::size_t>(found.kind)]);
+    json_.key("waited_s").number(found.waited_s, 3);
+    json_.key("confidence")
+        .text(name(found.seen_communicating ? Confidence::kInferred : Confidence::kHint));
+    json_.key("evidence").text(straggler_words(findings, found));
+  }
+
+  void gpu(const GpuFindings& gpu) {
+    const Device& device = gpu.device;
+    const Totals& totals = gpu.totals;
+    json_.key("id").text(device.id);
+    json_.key("name").text_or_null(device.name);
+    json_.key("host").text_or_null(device.host);
+    json_.key("uuid").text_or_null(device.uuid);
+    json_.key("parent_uuid").text_or_null(device.parent_uuid);
+    json_.key("start_unix_s").number(gpu.dated ? totals.start_s : kMissing, 3);
+    json_.key("samples").integer(totals.samples);
+    json_.key("duration_s").number(totals.duration_s, 3);
+    json_.key("energy_j").number(own(device, totals.energy_j), 1);
+    json_.key("energy_method")
+        .text_or_null(!known(totals.energy_j)      ? ""
+                      : totals.energy_from_counter ? "counter"
+                                                   : "trapezoid");
+    json_.key("card_energy_j").number(totals.energy_j, 1);
+    json_.key("mean_power_w").number(own(device, totals.mean_power_w), 3);
+    json_.key("mean_utilization_pct").number(totals.mean_utilization_pct, 3);
+    const Group* main = gpu.main_work();
+    json_.key("limiter").text(name(main != nullptr     ? main->merged.limiter()
+                                   : gpu.stayed_idle() ? Limiter::kIdle
+                                                       : Limiter::kUnknown));
+    json_.key("summary").text(headline(gpu));
+    json_.key("advice").text(first_advice(gpu));
+    json_.key("phases").array(
+        gpu.phases, [&](const Phase& found) { json_.object([&] { phase(found, gpu); }); });
+  }
+
+  void phase(const Phase& phase, const GpuFindings& gpu) {
+    const Segment& segment = phase.measured;
+    const Pipe pipe = phase.verdict.pipe;
+    json_.key("start_s").number(segment.start_s, 3);
+    json_.key("end_s").number(segment.end_s, 3);
+    json_.key("limiter").text(name(phase.limiter()));
+    texts("candidates", names(phase.verdict.candidates));
+    json_.key("confidence").text(name(phase.verdict.confidence));
+    json_.key("pipe").text_or_null(pipe == Pipe::kNone ? "" : name(pipe));
+    texts("throttle", names(phase.throttle));
+    json_.key("energy_j").number(own(gpu.device, segment.energy_j), 2);
+    json_.key("mean_power_w").number(own(gpu.device, segment.mean_power_w()), 1);
+    json_.key("sm_clock_mhz").number(segment.typical[Channel::kSmClock], 0);
+    json_.key("cpu_cores").number(segment.typical[Channel::kCpu], 2);
+    json_.key("mark").text_or_null(segment.mark == kNoMark ? std::string_view()
+                                                           : gpu.marks[segment.mark]);
+    json_.key("startup").boolean(phase.startup);
+    json_.key("evidence").text(evidence(phase, gpu));
+    json_.key("advice").text(advice(phase, gpu).text());
+  }
+
+  /// A MIG instance's share of its card's power cannot be known.
+  static double own(const Device& device, double card_value) {
+    return device.is_mig() ? kMissing : card_value;
+  }
+
+  JsonWriter json_;
+};
+
+}  // namespace
+
+void write_json_report(const Findings& findings, std::string_view recording,
+                       JsonWriter::Output output) {
+  Report(std::move(output)).write(findings, recording);
+}
+
+}  // namespace gpuwhy

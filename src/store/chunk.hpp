@@ -1,0 +1,51 @@
+#pragma once
+
+// The framing of a .gpuwhy file; docs/recording-format.md is the specification.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/io.hpp"
+
+namespace gpuwhy::store {
+
+inline constexpr std::string_view kMagic = "\x89GPUWHY\n";
+inline constexpr std::uint32_t kFormatVersion = 1;
+
+inline constexpr std::string_view kSourceChunk = "SRCE";
+inline constexpr std::string_view kDeviceChunk = "DEVC";
+inline constexpr std::string_view kSamplesChunk = "SAMP";
+inline constexpr std::string_view kMarkChunk = "MARK";
+inline constexpr std::string_view kWarningChunk = "WARN";
+inline constexpr std::string_view kEndChunk = "DONE";
+
+struct Chunk {
+  std::string_view type;
+  std::string_view payload;
+};
+
+void append_file_header(std::string& out);
+void append_chunk(std::string& out, const Chunk& chunk);
+
+/// Yields the intact chunks of a file, stepping over damage.
+class ChunkReader {
+ public:
+  /// Throws `InputError` if the file is of a newer format version.
+  explicit ChunkReader(Input& input);
+
+  /// The next chunk, valid until the next call.
+  std::optional<Chunk> next();
+
+  /// How many stretches of unreadable bytes had an intact chunk after them.
+  std::size_t damaged_stretches() const { return damaged_stretches_; }
+
+ private:
+  std::optional<Chunk> intact_chunk_here();
+
+  Input& input_;
+  std::size_t damaged_stretches_ = 0;
+};
+
+}  // namespace gpuwhy::store

@@ -1,0 +1,47 @@
+#include "store/writer.hpp"
+
+#include "store/chunk.hpp"
+#include "store/metadata.hpp"
+
+namespace gpuwhy::store {
+
+void Writer::on_source(const Source& source) {
+  append_file_header(pending_);
+  append(kSourceChunk, encode(SourceRecord{source, current_columns()}));
+}
+
+void Writer::on_device(std::size_t index, const Device& device) {
+  append(kDeviceChunk, encode(DeviceRecord{index, device}));
+}
+
+void Writer::on_sample(std::size_t device, const Sample& sample) {
+  constexpr std::size_t kMostChunkBytes = 1 << 15;
+  samples_.add(device, sample);
+  if (samples_.size() > kMostChunkBytes) flush();
+}
+
+void Writer::on_mark(const Mark& mark) { append(kMarkChunk, encode(mark)); }
+
+void Writer::on_warning(const std::string& text) { append(kWarningChunk, text); }
+
+void Writer::on_end(const Ending& ending) {
+  append(kEndChunk, encode(ending));
+  flush();
+}
+
+void Writer::flush() {
+  close_samples();
+  if (!pending_.empty()) output_(pending_);
+  pending_.clear();
+}
+
+void Writer::close_samples() {
+  if (samples_.size() > 0) append_chunk(pending_, {kSamplesChunk, samples_.take()});
+}
+
+void Writer::append(std::string_view type, std::string_view payload) {
+  close_samples();
+  append_chunk(pending_, {type, payload});
+}
+
+}  // namespace gpuwhy::store

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "model/recording.hpp"
+#include "store/sample_codec.hpp"
+
+namespace gpuwhy::store {
+
+/// Turns one recording's stream into the bytes of a .gpuwhy file.
+class Writer final : public RecordingSink {
+ public:
+  using Output = std::function<void(std::string_view bytes)>;
+
+  explicit Writer(Output output) : output_(std::move(output)) {}
+
+  void on_source(const Source& source) override;
+  void on_device(std::size_t index, const Device& device) override;
+  void on_sample(std::size_t device, const Sample& sample) override;
+  void on_mark(const Mark& mark) override;
+  void on_warning(const std::string& text) override;
+  void on_end(const Ending& ending) override;
+
+  /// Ends the open chunk and hands everything so far to the output.
+  void flush();
+
+ private:
+  void close_samples();
+  void append(std::string_view type, std::string_view payload);
+
+  Output output_;
+  SampleEncoder samples_;
+  std::string pending_;
+};
+
+}  // namespace gpuwhy::store
