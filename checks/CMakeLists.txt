@@ -1,0 +1,2 @@
+add_executable(long_recording long_recording.cpp)
+target_link_libraries(long_recording PRIVATE gpuwhy_store)

@@ -1,0 +1,154 @@
+"""Measures what watching costs, beside `nvidia-smi dmon`. Needs a Hopper or later GPU to itself.
+
+    python -m checks.gpu.overhead build/gpuwhy FOLDER [cost] [slowdown] [startup]
+
+Takes about five minutes in all.
+"""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+SCRIPT = Path(__file__).with_name("workloads.py")
+GPM = ["--gpm-metrics", "2,3,4,5,10,11,12,13,20,21,60,61"]
+PEERS = {
+    "dmon, like readings": ["nvidia-smi", "dmon", "-s", "pucvm", *GPM],
+    "dmon, default columns": ["nvidia-smi", "dmon", *GPM],
+}
+PROGRAM = [
+    "--seconds",
+    "15",
+    "--pause",
+    "2",
+    "bf16-matmul",
+    "four-elementwise-ops",
+    "32-blocks",
+    "tiny-ops",
+]
+
+NVML_START = """
+import ctypes, time
+start = time.perf_counter()
+nvml = ctypes.CDLL("libnvidia-ml.so.1")
+nvml.nvmlInit_v2()
+nvml.nvmlDeviceGetHandleByIndex_v2(0, ctypes.byref(ctypes.c_void_p()))
+print(time.perf_counter() - start)
+"""
+
+
+def cpu_s(pid: int) -> float:
+    """A process's CPU time, all threads together, from the clock that Linux keeps for it."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def memory_mib(pid: int, field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
+def sampler_of(pid: int) -> int:
+    return int(subprocess.check_output(["pgrep", "-P", str(pid), "gpu-sampler"]).split()[0])
+
+
+def cost(gpuwhy: str, folder: Path) -> None:
+    """CPU time and memory of each monitor, over one program that they all watch at once."""
+    peers = {
+        name: subprocess.Popen(line, stdout=subprocess.DEVNULL) for name, line in PEERS.items()
+    }
+    program = [sys.executable, str(SCRIPT), *PROGRAM]
+    run = subprocess.Popen([gpuwhy, "run", "-o", f"{folder}/cost.gpuwhy", "--", *program])
+    time.sleep(3)
+    monitors = {name: [peer.pid] for name, peer in peers.items()}
+    monitors["gpuwhy, both processes"] = [run.pid, sampler_of(run.pid)]
+
+    history = []
+    try:
+        while run.poll() is None:
+            now = {
+                name: (
+                    sum(map(cpu_s, pids)),
+                    *(sum(memory_mib(p, f) for p in pids) for f in ("VmRSS", "VmHWM")),
+                )
+                for name, pids in monitors.items()
+            }
+            history.append((time.monotonic(), now))
+            time.sleep(1)
+    except (OSError, IndexError):
+        run.wait()  # It ended between two readings.
+    for peer in peers.values():
+        peer.terminate()
+
+    (start, first), (_, middle), (end, last) = history[0], history[len(history) // 2], history[-2]
+    print(
+        f"Over {end - start:.0f} s: % of a core; CPU s with start-up; MiB at start, middle, end; peak MiB"
+    )
+    for name in monitors:
+        share = 100 * (last[name][0] - first[name][0]) / (end - start)
+        sizes = " ".join(f"{moment[name][1]:5.2f}" for moment in (first, middle, last))
+        print(f"{name:24}{share:6.3f}  {last[name][0]:6.3f}  {sizes}  {last[name][2]:5.2f}")
+
+
+def slowdown(gpuwhy: str, folder: Path) -> None:
+    """One process runs throughout, watched for one half of each pair, in alternating order."""
+    from checks.gpu.workloads import WORKLOADS, Step, run_for
+
+    def rate(step: Step, watched: bool) -> float:
+        record = [gpuwhy, "record", "-o", f"{folder}/paired.gpuwhy"]
+        line = record if watched else ["sleep", "60"]
+        with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT) as other:
+            run_for(step, 0.2)
+            start = time.perf_counter()
+            steps = run_for(step, 1)
+            seconds = time.perf_counter() - start
+            other.terminate()
+        (folder / "paired.gpuwhy").unlink(missing_ok=True)
+        return steps / seconds
+
+    for name, pairs in (("fp32-matmul", 10), ("tiny-ops", 60)):
+        step = WORKLOADS[name].build()
+        run_for(step, 2)
+        losses = []
+        for pair in range(pairs):
+            rates = {watched: rate(step, watched) for watched in (pair % 2 == 0, pair % 2 == 1)}
+            losses.append(100 * (rates[False] / rates[True] - 1))
+        margin = 2 * statistics.stdev(losses) / pairs**0.5
+        print(
+            f"{name}: slowed by {statistics.mean(losses):+.2f}% ± {margin:.2f} "
+            f"(2 standard errors; median {statistics.median(losses):+.2f}%; {pairs} pairs)"
+        )
+
+
+def startup(gpuwhy: str, folder: Path) -> None:
+    def wall_ms(line: list[str]) -> float:
+        start = time.perf_counter()
+        subprocess.run(line, check=True, stderr=subprocess.DEVNULL)
+        return 1e3 * (time.perf_counter() - start)
+
+    run_ms, true_ms, nvml_ms = [], [], []
+    for _ in range(15):
+        run_ms.append(wall_ms([gpuwhy, "run", "-o", f"{folder}/true.gpuwhy", "--", "true"]))
+        true_ms.append(wall_ms(["true"]))
+        nvml_ms.append(1e3 * float(subprocess.check_output([sys.executable, "-c", NVML_START])))
+        (folder / "true.gpuwhy").unlink()
+    run, true, nvml = map(statistics.median, (run_ms, true_ms, nvml_ms))
+    print(f"run -- true: {run:.0f} ms; true: {true:.0f} ms; NVML's start-up: {nvml:.0f} ms")
+
+
+def main() -> None:
+    gpuwhy, folder = sys.argv[1], Path(sys.argv[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    parts: dict[str, Callable[[str, Path], None]] = {
+        "startup": startup,
+        "cost": cost,
+        "slowdown": slowdown,
+    }
+    for name in sys.argv[3:] or parts:
+        parts[name](gpuwhy, folder)
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()

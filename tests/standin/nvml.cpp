@@ -1,0 +1,273 @@
+// A stand-in libnvidia-ml.so.1 that replays recordings and injects faults.
+//
+// STANDIN_NVML holds KEY=VALUE settings, separated by blanks and read at each nvmlInit:
+//   replay=FILE       a .nvml.csv file (default: a steady matrix product)
+//   gpus=N            how many cards; unlike=1 makes the second a T4
+//   mig=N             split the first card into N instances
+//   gpm=0             no counters;  unified=1  no memory sizes;  mute=1  no readings at all
+//   init=STATUS       what nvmlInit returns
+//   pids=FILE         the ids of the processes on the first card, read at each call
+//   lost_at=S, found_at=S, crash_at=S, hang_at=S, reset_at=S (of the energy counter)
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+#include <deque>
+#include <gpuwhy/detail/nvml.hpp>
+#include <map>
+#include <optional>
+
+#include "standin/replay.hpp"
+
+namespace gpuwhy::detail::nvml {
+
+struct OpaqueDevice {
+  unsigned card;
+  std::optional<unsigned> instance;
+};
+
+struct OpaqueGpmSample {
+  double time_s = 0;
+};
+
+namespace {
+
+using namespace standin;
+
+struct Machine {
+  std::map<std::string, std::string> settings;
+  Replay replay{""};
+  std::deque<OpaqueDevice> cards;
+  std::deque<OpaqueDevice> instances;
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  std::optional<double> set_time_s;
+  std::map<std::string, int> calls;
+};
+
+Machine& machine() {
+  static Machine state;
+  return state;
+}
+
+double setting(const std::string& key, double fallback) {
+  const auto found = machine().settings.find(key);
+  return found == machine().settings.end() ? fallback : std::stod(found->second);
+}
+
+double now_s() {
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - machine().start;
+  return machine().set_time_s.value_or(elapsed.count());
+}
+
+Status health() {
+  if (now_s() >= setting("crash_at", INFINITY)) std::abort();
+  while (now_s() >= setting("hang_at", INFINITY)) pause();
+  if (now_s() >= setting("lost_at", INFINITY) && now_s() < setting("found_at", INFINITY))
+    return kGpuIsLost;
+  return setting("mute", 0) != 0 ? kNotSupported : kSuccess;
+}
+
+template <class T>
+Status reading(Column column, T* value) {
+  *value = static_cast<T>(machine().replay.at(column, now_s()));
+  return health();
+}
+
+Status constant(unsigned value, unsigned* out) {
+  *out = value;
+  return kSuccess;
+}
+
+Status text(const std::string& value, char* out, unsigned size) {
+  std::snprintf(out, size, "%s", value.c_str());
+  return kSuccess;
+}
+
+bool is_split(Handle device) { return device->card == 0 && !machine().instances.empty(); }
+
+Column column_of(unsigned metric) {
+  static const std::map<unsigned, Column> columns = {
+      {kGpmEngine, kEngine},    {kGpmSm, kSm},         {kGpmOccupancy, kOccupancy},
+      {kGpmInteger, kInteger},  {kGpmTensor, kTensor}, {kGpmDram, kDram},
+      {kGpmFp64, kFp64},        {kGpmFp32, kFp32},     {kGpmFp16, kFp16},
+      {kGpmPcieTx, kPcieTx},    {kGpmPcieRx, kPcieRx}, {kGpmNvlinkTx, kNvlinkTx},
+      {kGpmNvlinkRx, kNvlinkRx}};
+  return columns.at(metric);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(misc-use-internal-linkage): found with dlsym
+extern "C" {
+
+/// Stops the clock at this many seconds after nvmlInit, so that a test need not wait.
+void standin_set_time(double time_s) { machine().set_time_s = time_s; }
+
+/// How often "energy" or "engine", the two dear readings, has been asked for.
+int standin_calls(const char* reading) { return machine().calls[reading]; }
+
+Status nvmlInit_v2() {
+  Machine& state = machine() = {};
+  const char* settings = std::getenv("STANDIN_NVML");
+  std::istringstream words(settings == nullptr ? "" : settings);
+  for (std::string word; words >> word;) {
+    state.settings[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+  }
+  state.replay = Replay(state.settings["replay"]);
+  for (unsigned i = 0; i < setting("gpus", 1); ++i) state.cards.push_back({i});
+  for (unsigned i = 0; i < setting("mig", 0); ++i) state.instances.push_back({0, i});
+  state.start = std::chrono::steady_clock::now();
+  return static_cast<Status>(setting("init", kSuccess));
+}
+
+Status nvmlSystemGetDriverVersion(char* out, unsigned size) {
+  return text("580.0.stand-in", out, size);
+}
+Status nvmlDeviceGetCount_v2(unsigned* count) {
+  return constant(static_cast<unsigned>(machine().cards.size()), count);
+}
+Status nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* device) {
+  *device = &machine().cards.at(index);
+  return kSuccess;
+}
+Status nvmlDeviceGetName(Handle device, char* out, unsigned size) {
+  if (device->card == 1 && setting("unlike", 0) != 0) return text("Tesla T4", out, size);
+  return text(std::string("NVIDIA H100 80GB HBM3") + (device->instance ? " MIG 1g.10gb" : ""), out,
+              size);
+}
+Status nvmlDeviceGetUUID(Handle device, char* out, unsigned size) {
+  const std::string head = device->instance ? "MIG-b" + std::to_string(*device->instance)
+                                            : "GPU-a" + std::to_string(device->card);
+  return text(head + "000000-0000-0000-0000-000000000000", out, size);
+}
+Status nvmlDeviceGetPciInfo_v3(Handle device, PciInfo* pci) {
+  return text("00000000:1" + std::to_string(device->card) + ":00.0", pci->bus_id.data(), 32);
+}
+Status nvmlDeviceGetCudaComputeCapability(Handle /*device*/, int* major, int* minor) {
+  *major = 9;
+  *minor = 0;
+  return kSuccess;
+}
+Status nvmlDeviceGetNumGpuCores(Handle /*device*/, unsigned* out) { return constant(16896, out); }
+Status nvmlDeviceGetMemoryBusWidth(Handle /*device*/, unsigned* out) { return constant(5120, out); }
+Status nvmlDeviceGetMaxPcieLinkGeneration(Handle /*device*/, unsigned* out) {
+  return constant(5, out);
+}
+Status nvmlDeviceGetCurrPcieLinkWidth(Handle /*device*/, unsigned* out) {
+  return constant(16, out);
+}
+Status nvmlDeviceGetEnforcedPowerLimit(Handle /*device*/, unsigned* out) {
+  return constant(700'000, out);
+}
+Status nvmlDeviceGetMaxClockInfo(Handle /*device*/, unsigned kind, unsigned* out) {
+  return constant(kind == kClockSm ? 1980 : 2619, out);
+}
+
+Status nvmlDeviceGetMigMode(Handle device, unsigned* current, unsigned* pending) {
+  *pending = 0;
+  return constant(is_split(device) ? 1 : 0, current);
+}
+Status nvmlDeviceGetMaxMigDeviceCount(Handle /*device*/, unsigned* out) { return constant(7, out); }
+Status nvmlDeviceGetMigDeviceHandleByIndex(Handle /*device*/, unsigned index, Handle* instance) {
+  if (index >= machine().instances.size()) return kNotSupported;
+  *instance = &machine().instances[index];
+  return kSuccess;
+}
+Status nvmlDeviceGetGpuInstanceId(Handle device, unsigned* out) {
+  return constant(7 + device->instance.value_or(0), out);
+}
+Status nvmlDeviceGetComputeInstanceId(Handle /*device*/, unsigned* out) { return constant(0, out); }
+Status nvmlDeviceGetAttributes_v2(Handle /*device*/, Attributes* out) {
+  return constant(16, &out->sm_count);
+}
+
+Status nvmlDeviceGetUtilizationRates(Handle device, Utilization* out) {
+  if (is_split(device)) return kNotSupported;
+  reading(kMemoryUtilization, &out->memory);
+  if (setting("unified", 0) != 0) out->memory = 0;
+  return reading(kUtilization, &out->gpu);
+}
+Status nvmlDeviceGetMemoryInfo(Handle device, Memory* out) {
+  if (setting("unified", 0) != 0) return kNotSupported;
+  out->total = (device->instance ? 9984ULL : 81559ULL) << 20;
+  return reading(kMemoryBytes, &out->used);
+}
+Status nvmlDeviceGetFieldValues(Handle /*device*/, int count, FieldValue* fields) {
+  for (int i = 0; i < count; ++i) {
+    const Column column = fields[i].scope == kScopeMemory         ? kMemoryPowerMw
+                          : fields[i].field == kFieldPowerInstant ? kPowerInstantMw
+                                                                  : kPowerMw;
+    fields[i].type = kValueUnsigned;
+    fields[i].status = reading(column, &fields[i].value.as_unsigned);
+  }
+  return kSuccess;
+}
+Status nvmlDeviceGetTotalEnergyConsumption(Handle /*device*/, unsigned long long* out) {
+  ++machine().calls["energy"];
+  const Status status = reading(kEnergyMj, out);
+  const double reset_s = setting("reset_at", INFINITY);
+  if (now_s() >= reset_s)
+    *out -= static_cast<unsigned long long>(machine().replay.at(kEnergyMj, reset_s));
+  return status;
+}
+Status nvmlDeviceGetClockInfo(Handle /*device*/, unsigned kind, unsigned* out) {
+  return reading(kind == kClockSm ? kSmClock : kMemoryClock, out);
+}
+Status nvmlDeviceGetTemperature(Handle /*device*/, unsigned /*kind*/, unsigned* out) {
+  return reading(kTemperature, out);
+}
+// The name from before driver 535, so that the fallback is what gets tested.
+Status nvmlDeviceGetCurrentClocksThrottleReasons(Handle /*device*/, unsigned long long* out) {
+  return reading(kReasons, out);
+}
+Status nvmlDeviceGetComputeRunningProcesses_v2(Handle device, unsigned* count, ProcessInfo* out) {
+  std::ifstream file(device->card == 0 ? machine().settings["pids"] : "");
+  const unsigned room = *count;
+  *count = 0;
+  for (unsigned pid = 0; file >> pid; ++*count) {
+    if (*count < room) out[*count] = {pid, ~0ULL};
+  }
+  return *count > room ? kInsufficientSize : health();
+}
+
+Status nvmlGpmQueryDeviceSupport(Handle /*device*/, GpmSupport* out) {
+  return constant(setting("gpm", 1) != 0 ? 1 : 0, &out->supported);
+}
+Status nvmlGpmSampleAlloc(GpmSample* sample) {
+  *sample = new OpaqueGpmSample;
+  return kSuccess;
+}
+Status nvmlGpmSampleFree(GpmSample sample) {
+  delete sample;
+  return kSuccess;
+}
+Status nvmlGpmSampleGet(Handle device, GpmSample sample) {
+  sample->time_s = now_s();
+  return is_split(device) ? kNotSupported : health();
+}
+Status nvmlGpmMigSampleGet(Handle device, unsigned gpu_instance, GpmSample sample) {
+  sample->time_s = now_s();
+  return !device->instance && gpu_instance >= 7 ? health() : kNotSupported;
+}
+Status nvmlGpmMetricsGet(GpmQuery* query) {
+  const double from_s = query->first->time_s;
+  const double to_s = query->second->time_s;
+  for (unsigned i = 0; i < query->count; ++i) {
+    GpmMetric& metric = query->metrics.at(i);
+    if (metric.id == kGpmEngine) ++machine().calls["engine"];
+    // As the driver does when the counters have not moved between the samples.
+    const double stale = metric.id == kGpmDram ? NAN : 0;
+    metric.value =
+        to_s - from_s < 0.1 ? stale : machine().replay.mean(column_of(metric.id), from_s, to_s);
+    metric.status = kSuccess;
+  }
+  return kSuccess;
+}
+
+}  // extern "C"
+// NOLINTEND(misc-use-internal-linkage)
+
+}  // namespace gpuwhy::detail::nvml
