@@ -5,6 +5,7 @@
 Takes about five minutes in all.
 """
 
+import contextlib
 import re
 import statistics
 import subprocess
@@ -12,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 SCRIPT = Path(__file__).with_name("workloads.py")
 GPM = ["--gpm-metrics", "2,3,4,5,10,11,12,13,20,21,60,61"]
@@ -40,13 +42,17 @@ print(time.perf_counter() - start)
 """
 
 
-def cpu_s(pid: int) -> float:
-    """A process's CPU time, all threads together, from the clock that Linux keeps for it."""
-    return time.clock_gettime(~pid << 3 | 2)
+class Use(NamedTuple):
+    cpu_s: float
+    resident_mib: float
+    peak_mib: float
 
 
-def memory_mib(pid: int, field: str) -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+def use_of(pid: int) -> Use:
+    status = Path(f"/proc/{pid}/status").read_text()
+    resident, peak = (int(re.findall(rf"{key}:\s*(\d+)", status)[0]) for key in ("VmRSS", "VmHWM"))
+    cpu_clock = ~pid << 3 | 2  # Linux's clock for all of a process's threads.
+    return Use(time.clock_gettime(cpu_clock), resident / 1024, peak / 1024)
 
 
 def sampler_of(pid: int) -> int:
@@ -64,31 +70,31 @@ def cost(gpuwhy: str, folder: Path) -> None:
     monitors = {name: [peer.pid] for name, peer in peers.items()}
     monitors["gpuwhy, both processes"] = [run.pid, sampler_of(run.pid)]
 
-    history = []
-    try:
+    history: list[tuple[float, dict[str, list[Use]]]] = []
+    # The last reading may find the sampler gone already.
+    with contextlib.suppress(OSError, IndexError):
         while run.poll() is None:
-            now = {
-                name: (
-                    sum(map(cpu_s, pids)),
-                    *(sum(memory_mib(p, f) for p in pids) for f in ("VmRSS", "VmHWM")),
-                )
-                for name, pids in monitors.items()
-            }
-            history.append((time.monotonic(), now))
+            history.append(
+                (time.monotonic(), {name: [*map(use_of, pids)] for name, pids in monitors.items()})
+            )
             time.sleep(1)
-    except (OSError, IndexError):
-        run.wait()  # It ended between two readings.
+    run.wait()
     for peer in peers.values():
         peer.terminate()
 
     (start, first), (_, middle), (end, last) = history[0], history[len(history) // 2], history[-2]
     print(
-        f"Over {end - start:.0f} s: % of a core; CPU s with start-up; MiB at start, middle, end; peak MiB"
+        f"Over {end - start:.0f} s: % of a core; MiB at start, middle and end; each process's peak"
     )
     for name in monitors:
-        share = 100 * (last[name][0] - first[name][0]) / (end - start)
-        sizes = " ".join(f"{moment[name][1]:5.2f}" for moment in (first, middle, last))
-        print(f"{name:24}{share:6.3f}  {last[name][0]:6.3f}  {sizes}  {last[name][2]:5.2f}")
+        used_s = sum(use.cpu_s for use in last[name]) - sum(use.cpu_s for use in first[name])
+        sizes = [sum(use.resident_mib for use in moment[name]) for moment in (first, middle, last)]
+        peaks = " + ".join(f"{use.peak_mib:.2f}" for use in last[name])
+        print(
+            f"{name:24}{100 * used_s / (end - start):.3f};",
+            *(f"{size:.2f}" for size in sizes),
+            f"; {peaks}",
+        )
 
 
 def slowdown(gpuwhy: str, folder: Path) -> None:

@@ -14,10 +14,11 @@ inline float power_w(const Readings& r) {
   return std::isnan(r[Channel::kPower]) ? r[Channel::kPowerInstant] : r[Channel::kPower];
 }
 
-/// The time with something running. Utilization is a snapshot, so the counters can show more.
+/// The time with something running. Utilization is a snapshot, so SM activity can show more. The
+/// engine only stands in: beside utilization it is read at chosen moments, and its mean is biased.
 inline float busy_pct(const Readings& r) {
-  const float running = larger(r[Channel::kUtilization], r[Channel::kEngine]);
-  return larger(running, r[Channel::kSm]);
+  const float utilization = r[Channel::kUtilization];
+  return larger(std::isnan(utilization) ? r[Channel::kEngine] : utilization, r[Channel::kSm]);
 }
 
 /// The unit of the analysis: the time between two samples, or several if they are very close.
@@ -28,7 +29,9 @@ struct Cell {
   Readings readings;
 
   double end_s() const { return start_s + length_s; }
-  bool has_counters() const { return known(readings[Channel::kSm]); }
+
+  /// Whether its only sign of activity is a utilization that saw a fraction of its time.
+  bool is_snapshot() const { return !known(readings[Channel::kSm]) && length_s >= 0.5F; }
 };
 
 /// Work that runs this long without a pause has a limiter of its own; less is a burst.

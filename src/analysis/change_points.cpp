@@ -112,6 +112,23 @@ void pick_peaks(const std::vector<float>& scores, std::size_t spacing,
   }
 }
 
+/// A few low snapshots in a row are no evidence of other work, so the work around them takes them.
+void drop_changes_at_dips(std::span<const Cell> cells, Run run, std::vector<std::size_t>& changes) {
+  for (std::size_t piece = 0; piece <= changes.size() && !changes.empty();) {
+    const Run part{piece == 0 ? run.begin : changes[piece - 1],
+                   piece == changes.size() ? run.end : changes[piece]};
+    Mean busy;
+    for (std::size_t i = part.begin; i < part.end && part.size() < 7; ++i) {
+      if (cells[i].is_snapshot()) busy.add(busy_pct(cells[i].readings));
+    }
+    if (busy.value() < 88) {
+      changes.erase(changes.begin() + static_cast<std::ptrdiff_t>(piece == 0 ? 0 : piece - 1));
+    } else {
+      ++piece;
+    }
+  }
+}
+
 }  // namespace
 
 float difference_points(const Readings& a, const Readings& b) {
@@ -125,12 +142,13 @@ float difference_points(const Readings& a, const Readings& b) {
   return largest;
 }
 
-std::vector<std::size_t> find_change_points(std::span<const Cell> cells, Run run) {
+std::vector<std::size_t> find_change_points(std::span<const Cell> cells, Run run, Rhythm rhythm) {
   const double cell_s = length_s(cells, run) / static_cast<double>(run.size());
   const auto cells_in = [&](double seconds, std::size_t at_least) {
     return std::max(static_cast<std::size_t>(std::min(seconds / cell_s + 0.5, 1e6)), at_least);
   };
-  const std::size_t least = cells_in(2, 3);
+  // Among bursts, a side must be longer than one of them.
+  const std::size_t least = cells_in(rhythm == Rhythm::kSparse ? 3 : 2, 3);
   if (run.size() < 2 * least) return {};
 
   std::vector<Features> features(run.size());
@@ -164,6 +182,7 @@ std::vector<std::size_t> find_change_points(std::span<const Cell> cells, Run run
   pick_peaks(wide_scores, wide.width, changes);
   std::ranges::sort(changes);
   for (std::size_t& at : changes) at += run.begin;
+  if (rhythm == Rhythm::kSteady) drop_changes_at_dips(cells, run, changes);
   return changes;
 }
 

@@ -16,6 +16,6 @@ inline constexpr float kSameWorkPoints = 12;
 float difference_points(const Readings& a, const Readings& b);
 
 /// The cells of `run`, in order, at which other work starts.
-std::vector<std::size_t> find_change_points(std::span<const Cell> cells, Run run);
+std::vector<std::size_t> find_change_points(std::span<const Cell> cells, Run run, Rhythm rhythm);
 
 }  // namespace gpuwhy

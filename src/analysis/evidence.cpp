@@ -164,8 +164,7 @@ std::string headline(const GpuFindings& gpu) {
   if (main == nullptr) {
     if (gpu.stayed_idle()) return "The GPU was idle throughout.";
     if (!known(utilization)) return "There is too little to tell what the GPU did.";
-    return fmt::format("Utilization read {:.0f}%, which shows only that something ran.",
-                       utilization);
+    return fmt::format("Utilization read {:.0f}%; there is too little to say more.", utilization);
   }
   double working_s = 0;
   double measured_s = 0;
@@ -180,7 +179,8 @@ std::string headline(const GpuFindings& gpu) {
 
   // Start-up and idle time would dilute the share, and with it the verdict on the work.
   const bool mostly_working = working_s >= 0.8 * measured_s;
-  const std::string when = mostly_working
+  const std::string when = main_s >= 0.995 * measured_s ? "throughout,"
+                           : mostly_working
                                ? fmt::format("{:.0f}% of the time", 100 * main_s / measured_s)
                            : main_s >= 0.99 * working_s
                                ? fmt::format("in the {} of work", format_duration(working_s))

@@ -60,6 +60,16 @@ Candidates infer(const Segment& segment, const Context& context) {
   return {kHost};
 }
 
+/// A recording has the engine only from moments when the GPU was busy with empty SMs, so its mean
+/// stands for a segment only if all of it was like that.
+double engine_pct(const Readings& r) {
+  const float utilization = r[Channel::kUtilization];
+  const bool stands =
+      !known(utilization) || (utilization >= 70 && r[Channel::kSm] < utilization / 2);
+  return stands && known(r[Channel::kEngine]) ? larger(r[Channel::kEngine], r[Channel::kSm])
+                                              : kMissing;
+}
+
 /// A burst of a sample or two: whether the GPU waited or the burst was simply short is open.
 bool too_brief(const Segment& segment) {
   return segment.rhythm == Rhythm::kSparse && segment.length_s < 0.5;
@@ -96,13 +106,13 @@ bool counters_contradicted(const Segment& segment) {
   const Readings& r = segment.typical;
   if (!(r[Channel::kUtilization] >= 50) || !(r[Channel::kSm] < 0.5F)) return false;
   const bool traffic = pcie_mib_s(r) >= 100 || nvlink_mib_s(r) >= 100 || r[Channel::kDram] >= 1;
-  return !traffic && (r[Channel::kEngine] < 1 || r[Channel::kMemoryUtilization] >= 10);
+  return !traffic && (engine_pct(r) < 1 || r[Channel::kMemoryUtilization] >= 10);
 }
 
 detail::Counters counters_of(const Segment& segment, const Device& device, bool has_peers) {
   const Readings& r = segment.typical;
   return {.busy_pct = busy_pct(r),
-          .engine_pct = r[Channel::kEngine],
+          .engine_pct = engine_pct(r),
           .sm_pct = r[Channel::kSm],
           .occupancy_pct = r[Channel::kOccupancy],
           .dram_pct = r[Channel::kDram],

@@ -10,14 +10,25 @@ namespace gpuwhy {
 namespace {
 
 constexpr std::size_t kMostLabelledGroups = 10;
+constexpr float kAlikePoints = 20;
 
 bool same_verdict(const Phase& a, const Phase& b) {
   const Verdict& first = a.verdict;
   const Verdict& second = b.verdict;
+  // Like work near a threshold leaves slightly different limiters open each time.
+  if (a.limiter() == Limiter::kUnknown && b.limiter() == Limiter::kUnknown && !a.measured.gap &&
+      !b.measured.gap && difference_points(a.measured.typical, b.measured.typical) < kAlikePoints) {
+    return true;
+  }
   // In mixed work two pipes are often level, and which is ahead means nothing.
   return first.candidates == second.candidates && first.confidence == second.confidence &&
          (first.pipe == second.pipe || a.limiter() == Limiter::kMixed) &&
          a.measured.gap == b.measured.gap;
+}
+
+void merge(Phase& into, const Phase& other) {
+  into.measured.merge(other.measured);
+  if (into.limiter() == Limiter::kUnknown) into.verdict.candidates.add(other.verdict.candidates);
 }
 
 bool continues(const Phase& last, const Phase& next) {
@@ -26,7 +37,7 @@ bool continues(const Phase& last, const Phase& next) {
   const double long_s = last.limiter() == Limiter::kHost ? 10 : 5;
   if (std::min(last.length_s(), next.length_s()) < long_s) return true;
   return last.throttle == next.throttle &&
-         difference_points(last.measured.typical, next.measured.typical) < 20;
+         difference_points(last.measured.typical, next.measured.typical) < kAlikePoints;
 }
 
 void join_alike(GpuFindings& gpu) {
@@ -34,7 +45,7 @@ void join_alike(GpuFindings& gpu) {
   for (const Phase& phase : gpu.phases) {
     if (kept > 0 && continues(gpu.phases[kept - 1], phase)) {
       Phase& last = gpu.phases[kept - 1];
-      last.measured.merge(phase.measured);
+      merge(last, phase);
       last.throttle = throttle_of(last.measured, gpu.device);
     } else {
       gpu.phases[kept++] = phase;
@@ -100,7 +111,7 @@ std::vector<Group> gather(const GpuFindings& gpu, bool by_mark) {
       patterns.push_back(pattern);
       continue;
     }
-    groups[i].merged.measured.merge(phase.measured);
+    merge(groups[i].merged, phase);
     ++groups[i].count;
     if (groups[i].label != mark) groups[i].label = pattern;
   }

@@ -90,7 +90,13 @@ std::optional<std::pair<std::size_t, Kind>> odd_one_out(const std::vector<Rank>&
   const std::size_t running = count(is_running);
   if (running + 1 == ranks.size()) {
     const Rank& odd = *std::ranges::find_if_not(ranks, is_running);
-    if (!(odd.phase().measured.busy_pct < 70) || count(may_be_waiting) != running)
+    // The others get no more done than it does, and fill the rest of the time with spinning.
+    const auto keeps_its_pace = [&](const Rank& rank) {
+      const float lead =
+          rank.phase().measured.typical[Channel::kSm] - odd.phase().measured.typical[Channel::kSm];
+      return is_running(rank) && (may_be_waiting(rank) || std::abs(lead) <= 15);
+    };
+    if (!(odd.phase().measured.busy_pct < 80) || count(keeps_its_pace) != running)
       return std::nullopt;
     const bool hung = !is_active(odd.phase()) && count(does_nothing_but_spin) == running;
     return std::pair(odd.gpu, hung ? Kind::kHung : Kind::kStarved);
@@ -108,7 +114,10 @@ std::optional<std::pair<std::size_t, Kind>> odd_one_out(const std::vector<Rank>&
     most = std::max(most, effort(rank));
   }
   const double lead = effort(hardest) - most;
-  if (lead < 15 || most - least > lead) return std::nullopt;
+  // Busy GPUs differ by a third in power with the kind of work alone.
+  const bool by_power = !known(hardest.phase().measured.typical[Channel::kSm]);
+  if (lead < 15 || most - least > lead || (by_power && most > 0.65 * effort(hardest)))
+    return std::nullopt;
   return std::pair(hardest.gpu, Kind::kSlow);
 }
 

@@ -54,11 +54,6 @@ class Labeller {
   bool is_long(Run run) const { return run.size() >= 3 && seconds(run) >= kSustainedS; }
   bool is_brief(Run run) const { return run.size() <= 1 || seconds(run) <= kDipS; }
 
-  /// Whether the cell's only evidence is a snapshot that saw a fraction of its time.
-  bool is_snapshot(std::size_t i) const {
-    return !cells_[i].has_counters() && cells_[i].length_s >= 0.5F;
-  }
-
   void each(auto selected, void (Labeller::*action)(Run)) {
     for_each_run({0, cells_.size()}, selected, [&](Run run, bool chosen) {
       if (chosen) (this->*action)(run);
@@ -79,7 +74,7 @@ class Labeller {
       // Power takes a second to fall after work, and as long to follow a change of clock.
       const bool settled = i > 0 && cells_[i].start_s - quiet_since_s >= 0.9 &&
                            same_clocks(readings, cells_[i - 1].readings);
-      if (!is(i, Level::kQuiet) || !is_snapshot(i) || !settled) continue;
+      if (!is(i, Level::kQuiet) || !cells_[i].is_snapshot() || !settled) continue;
       suspects.push_back(i);
       const auto match = std::ranges::find_if(
           resting, [&](const Readings* other) { return same_clocks(*other, readings); });
@@ -102,7 +97,7 @@ class Labeller {
   /// Snapshots that beat against a fast cycle look like long bursts, but the power stays level.
   bool is_aliased(Run run) const {
     if (run.size() >= 8 || run.begin == 0 || run.end + 1 >= cells_.size()) return false;
-    if (!is_snapshot(run.begin) || is(run.end + 1, Level::kHigh)) return false;
+    if (!cells_[run.begin].is_snapshot() || is(run.end + 1, Level::kHigh)) return false;
     const float power = power_w(cells_[run.end - 1].readings);
     return power > kRaisedPower * lowest_power_w_ &&
            power_w(cells_[run.begin - 1].readings) > 0.85F * power &&
@@ -141,7 +136,7 @@ class Labeller {
     std::size_t count = 0;
     for (std::size_t i = from; i < cells_.size() && !is(i, Level::kQuiet); i += step, ++count) {
       if (is(i, Rhythm::kSteady)) return count <= 1 || active_s <= kDipS;
-      if (is_snapshot(i) && count >= 1) return false;
+      if (cells_[i].is_snapshot() && count >= 1) return false;
       active_s += cells_[i].length_s;
       if (active_s >= 4 && count >= 4) return true;
     }
@@ -158,7 +153,22 @@ class Labeller {
     }
   }
 
+  /// A few low snapshots that fall close together by chance are still only dips.
+  bool is_cluster_of_dips(Run run) const {
+    const bool after_work = is(run.begin - 1, Rhythm::kSteady);
+    const bool before_work = is(run.end, Rhythm::kSteady);
+    if (!cells_[run.begin].is_snapshot() || !(after_work || before_work)) return false;
+    std::size_t dips = 0;
+    for (std::size_t i = run.begin; i < run.end; ++i) dips += is(i, Level::kHigh) ? 0 : 1;
+    return dips <= (after_work && before_work ? 3 : 0) ||
+           (dips <= 5 && run.size() >= 3 && dips < run.size());
+  }
+
   void absorb_if_brief(Run run) {
+    if (is_cluster_of_dips(run)) {
+      set(run, Rhythm::kSteady);
+      return;
+    }
     if (is_long(run) || run.size() == cells_.size()) return;
     double busy_s = 0;
     for (std::size_t i = run.begin; i < run.end; ++i) {

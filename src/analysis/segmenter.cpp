@@ -76,7 +76,7 @@ std::vector<std::size_t> Segmenter::find_edges(const std::vector<CellLabel>& lab
   for_each_run({0, window_.size()}, rhythm_of, [&](Run run, Rhythm rhythm) {
     edges.push_back(run.begin);
     if (rhythm == Rhythm::kIdle) return;
-    const auto changes = find_change_points(window_, run);
+    const auto changes = find_change_points(window_, run, rhythm);
     edges.insert(edges.end(), changes.begin(), changes.end());
   });
   edges.push_back(window_.size());

@@ -74,11 +74,13 @@ Page::Row row_of(const Group& group, const GpuFindings& gpu) {
     limiter = phase.measured.busy_pct < 10 ? "idle" : "host";
   if (phase.startup && phase.measured.busy_pct >= 50) limiter = "";
   if (phase.is_work() && phase.verdict.confidence == Confidence::kHint) limiter += " (hint)";
+  // In short phases the mean is blurred by the neighbours' power.
+  const double power_w = or_else(phase.measured.settled_power_w, phase.measured.mean_power_w());
   const double share_pct = 100 * phase.length_s() / gpu.totals.duration_s;
   return {{fmt::format("{:>7} {:>3.0f}%", format_duration(phase.length_s()), share_pct)},
           {limiter, style_of(phase)},
           {evidence_cell(group, gpu)},
-          {with_unit(phase.measured.mean_power_w(), "W")},
+          {with_unit(power_w, "W")},
           {clock_words(phase)}};
 }
 
@@ -239,7 +241,8 @@ std::string text_report(const Findings& findings, bool colour) {
     if (const std::string text = throttle_advice(gpu); !text.empty())
       page.paragraph("Throttled:", text);
     // While a job waits for one rank, advice on the others would be beside the point.
-    if (findings.stragglers.empty()) add_advice(page, gpu);
+    if (std::ranges::none_of(findings.stragglers, &Straggler::seen_communicating))
+      add_advice(page, gpu);
   }
   if (inferred) {
     if (sorted.working.size() > kMostTables) page.space();
