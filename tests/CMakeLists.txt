@@ -37,3 +37,8 @@ foreach(script ${scripts})
   set_tests_properties(cli.${name} PROPERTIES
     ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 300)
 endforeach()
+
+add_test(NAME subproject COMMAND ${CMAKE_CTEST_COMMAND}
+  --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/subproject ${CMAKE_CURRENT_BINARY_DIR}/subproject
+  --build-generator ${CMAKE_GENERATOR} --build-options -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+  --test-command user)

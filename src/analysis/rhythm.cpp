@@ -146,9 +146,10 @@ class Labeller {
   void label_if_idle(Run run) {
     if (is(run.begin, Rhythm::kSteady)) return;
     const bool whole = run.size() == cells_.size();
+    const bool one_snapshot = run.size() == 1 && cells_[run.begin].is_snapshot();
     const bool beside_work =
         borders_continuous_work(run.begin - 1, -1) || borders_continuous_work(run.end, +1);
-    if (whole || is_long(run) || (seconds(run) >= kShortestIdleS && beside_work)) {
+    if (whole || is_long(run) || (seconds(run) >= kShortestIdleS && beside_work && !one_snapshot)) {
       set(run, Rhythm::kIdle);
     }
   }
@@ -160,8 +161,8 @@ class Labeller {
     if (!cells_[run.begin].is_snapshot() || !(after_work || before_work)) return false;
     std::size_t dips = 0;
     for (std::size_t i = run.begin; i < run.end; ++i) dips += is(i, Level::kHigh) ? 0 : 1;
-    return dips <= (after_work && before_work ? 3 : 0) ||
-           (dips <= 5 && run.size() >= 3 && dips < run.size());
+    if (dips < run.size()) return dips <= 5;
+    return dips == 2 || (dips == 3 && after_work && before_work);
   }
 
   void absorb_if_brief(Run run) {

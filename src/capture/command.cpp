@@ -48,6 +48,11 @@ bool is_stop_request(int signal) {
   return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
+bool holds_terminal() {
+  const Fd terminal(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  return terminal && tcgetpgrp(terminal.get()) == getpgrp();
+}
+
 /// Whether the signal is gpuwhy's own affair, such as the news that a child has ended.
 bool is_internal(const signalfd_siginfo& event) {
   return (event.ssi_signo == SIGCHLD && event.ssi_code > 0) ||
@@ -74,6 +79,9 @@ class Supervisor {
         if (WIFEXITED(status)) return {WEXITSTATUS(status)};
         if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status)};
         stopped_ = WIFSTOPPED(status);
+        // A program that reads Ctrl-Z itself may stop only itself.
+        if (stopped_ && is_stop_request(WSTOPSIG(status)) && holds_terminal())
+          stop_request_ = WSTOPSIG(status);
       }
       // Stopping along with the command is what gives the shell its prompt back after Ctrl-Z.
       if (stopped_ && stop_request_ != 0) Signals::suffer(std::exchange(stop_request_, 0));

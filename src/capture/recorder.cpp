@@ -81,8 +81,14 @@ void Recorder::warn_about_sharing() {
     return !gpu.sharing.others().empty() && (!command_was_seen || gpu.sharing.used_by_command());
   };
   if (const auto first = std::ranges::find_if(watched_, shared); first != watched_.end()) {
-    warn_about(shared, fmt::format("had to be shared {} {}, so the figures cover that work too.",
-                                   tree_ ? "with" : "by", first->sharing.others()));
+    const std::string& others = first->sharing.others();
+    warn_about(
+        shared,
+        tree_
+            ? fmt::format(
+                  "also ran {}, so the figures include work that shared the GPU with the command.",
+                  others)
+            : fmt::format("ran {} at once, so the figures are shared among them.", others));
   }
   warn_about([](const Watched& gpu) { return gpu.sharing.in_doubt(); },
              "ran processes whose ids do not match this container's. They were taken to be the "

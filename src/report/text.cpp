@@ -235,7 +235,7 @@ std::string text_report(const Findings& findings, bool colour) {
     page.space();
     page.paragraph(title(findings, set), "");
     page.paragraph(headline(gpu));
-    inferred |= is_inferred(gpu);
+    inferred |= !gpu.live && is_inferred(gpu);  // A recording has a warning for it.
     if (sorted.working.size() > kMostTables || gpu.groups.empty()) continue;
     add_table(page, gpu, alone ? 9 : 3);
     if (const std::string text = throttle_advice(gpu); !text.empty())

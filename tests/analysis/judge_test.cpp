@@ -136,7 +136,7 @@ struct T4Log {
   double pause_s = 10;
   std::array<int, 2> memory_pct = {-1, -1};  ///< No such column if negative.
 
-  /// Constructed: a 70 W T4 that runs two workloads of a minute, with noise and brief dips.
+  /// Constructed: a 70 W T4 that runs two workloads of a minute, with noise and dips of up to 2 s.
   std::string text() const {
     std::mt19937 random(seed);
     const auto between = [&](double low, double high) {
@@ -146,10 +146,12 @@ struct T4Log {
         "timestamp, temperature.gpu, power.draw [W], utilization.gpu [%], memory.used [MiB], "
         "clocks.current.sm [MHz]";
     log += memory_pct[0] < 0 ? "\n" : ", utilization.memory [%]\n";
+    int dips_in_a_row = 0;
     for (int second = 0; second < 140 + pause_s; ++second) {
       const bool first = second >= 10 && second < 70;
       const bool working = first || (second >= 70 + pause_s && second < 130 + pause_s);
-      const bool dip = working && between(0, 1) < (first ? 0.02 : 0.1);
+      const bool dip = working && between(0, 1) < (first ? 0.02 : 0.1) && dips_in_a_row < 2;
+      dips_in_a_row = dip ? dips_in_a_row + 1 : 0;
       const double clock = !working ? 585
                            : dip && between(0, 1) < 0.5
                                ? 1590

@@ -96,7 +96,7 @@ TEST(Sharing, AStrangerOnTheCommandsGpuIsNamed) {
   const FakeProc proc;
   proc.set(50, 1);
   EXPECT_THAT(record(proc, {{{10, 50}, {}}}).warnings,
-              ElementsAre(HasSubstr("GPU 0 had to be shared with process 50 (python)")));
+              ElementsAre(HasSubstr("GPU 0 also ran process 50 (python)")));
 }
 
 TEST(Sharing, AStrangersOwnGpuIsSetAsideWithoutAWarning) {
@@ -120,9 +120,9 @@ TEST(Sharing, InAContainerWhatCameFirstOrIsTooManyIsAStranger) {
   const FakeProc proc(true);
   proc.set(7000, 1);
   EXPECT_THAT(record(proc, {{{7000, 7001}, {}}}, {7000}).warnings,
-              testing::Contains(HasSubstr("shared with process 7000, so")));
+              testing::Contains(HasSubstr("also ran process 7000, so")));
   EXPECT_THAT(record(proc, {{{7001, 7002}, {}}}).warnings,
-              testing::Contains(HasSubstr("shared with another process")));
+              testing::Contains(HasSubstr("also ran another process")));
 }
 
 TEST(Recorder, AGpuThatVanishesAndReturnsLeavesAGapAndOneWarning) {

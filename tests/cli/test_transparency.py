@@ -155,6 +155,12 @@ class Terminal(Case):
         self.assertEqual(screen.count("2\r\n"), 1)
         self.assertEqual(process.wait(), 0)
 
+    def test_a_command_that_suspends_itself_gives_the_shell_its_prompt_back(self):
+        # Only a process group with a parent outside it can be stopped from a terminal.
+        script = f"set -m; \"{GPUWHY}\" run sh -c 'kill -TSTP $$; echo resumed'; echo prompt; fg"
+        _, keyboard = self.on_terminal("-c", script, executable="/bin/bash")
+        self.assertRegex(self.read_until(keyboard, "Recording:"), r"(?s)prompt\r\n.*resumed\r\n")
+
     def test_the_command_owns_the_terminal(self):
         probe = "import os; print('owns', os.isatty(1), os.tcgetpgrp(0) == os.getpgrp(), '.')"
         _, keyboard = self.on_terminal("run", "--", *python(probe))

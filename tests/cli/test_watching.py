@@ -83,7 +83,7 @@ class Run(Case):
         self.assertEqual(self.watch(*script, nvml=f"pids={pids}")[1]["warnings"], [])
         pids.write_text(f"{os.getpid()}\n")
         done, _ = self.watch(*script, nvml=f"pids={pids}")
-        self.assert_one_warning(done, f"GPU 0 had to be shared with process {os.getpid()}")
+        self.assert_one_warning(done, f"GPU 0 also ran process {os.getpid()}")
 
     def test_a_gpu_without_counters_is_inferred_and_says_so(self):
         done, report = self.watch("--", "sleep", "3", nvml="gpm=0")

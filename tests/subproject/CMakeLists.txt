@@ -1,0 +1,10 @@
+# A user's C++17 project, which must get gpuwhy's headers and none of its dependencies.
+cmake_minimum_required(VERSION 3.24)
+project(user LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 17)
+add_subdirectory(../.. gpuwhy)
+if(TARGET gpuwhy)
+  message(FATAL_ERROR "A subproject must not define the program")
+endif()
+add_executable(user user.cpp)
+target_link_libraries(user PRIVATE gpuwhy::gpuwhy)
