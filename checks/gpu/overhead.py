@@ -1,12 +1,16 @@
 """Measures what watching costs, beside `nvidia-smi dmon`. Needs a Hopper or later GPU to itself.
 
-    python -m checks.gpu.overhead build/gpuwhy FOLDER [cost] [slowdown] [startup]
+    python -m checks.gpu.overhead build/gpuwhy FOLDER [startup] [cost] [gpu-bound] [launch-bound]
 
 Takes about five minutes in all.
 """
 
 import contextlib
+import math
+import os
+import random
 import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -97,34 +101,90 @@ def cost(gpuwhy: str, folder: Path) -> None:
         )
 
 
-def slowdown(gpuwhy: str, folder: Path) -> None:
-    """One process runs throughout, watched for one half of each pair, in alternating order."""
-    from checks.gpu.workloads import WORKLOADS, Step, run_for
+def paired(measure: Callable[[bool], float], pairs: int) -> list[float]:
+    """Each pair's slowdown in percent. `measure(watched)` gives the time of a step in one half."""
+    order = random.Random(1)
+    halves = [
+        {watched: measure(watched) for watched in order.sample([False, True], 2)}
+        for _ in range(pairs)
+    ]
+    return [100 * math.log(half[True] / half[False]) for half in halves]
 
-    def rate(step: Step, watched: bool) -> float:
-        record = [gpuwhy, "record", "-o", f"{folder}/paired.gpuwhy"]
-        line = record if watched else ["sleep", "60"]
-        with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT) as other:
+
+def summary(losses: list[float]) -> str:
+    margin = 2 * statistics.stdev(losses) / len(losses) ** 0.5
+    return (
+        f"{statistics.mean(losses):+.2f}% ± {margin:.2f} (2 standard errors, {len(losses)} pairs)"
+    )
+
+
+def start_recording(gpuwhy: str, folder: Path) -> subprocess.Popen[bytes]:
+    line = [gpuwhy, "record", "-o", f"{folder}/paired.gpuwhy"]
+    return subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT)
+
+
+def gpu_bound(gpuwhy: str, folder: Path) -> None:
+    """Each watched half has a recorder of its own."""
+    from checks.gpu.workloads import WORKLOADS, run_for
+
+    step = WORKLOADS["fp32-matmul"].build()
+    run_for(step, 2)
+
+    def step_s(watched: bool) -> float:
+        with (
+            start_recording(gpuwhy, folder)
+            if watched
+            else subprocess.Popen(["sleep", "60"]) as other
+        ):
             run_for(step, 0.2)
             start = time.perf_counter()
             steps = run_for(step, 1)
             seconds = time.perf_counter() - start
             other.terminate()
-        (folder / "paired.gpuwhy").unlink(missing_ok=True)
-        return steps / seconds
+        return seconds / steps
 
-    for name, pairs in (("fp32-matmul", 10), ("tiny-ops", 60)):
-        step = WORKLOADS[name].build()
-        run_for(step, 2)
-        losses = []
-        for pair in range(pairs):
-            rates = {watched: rate(step, watched) for watched in (pair % 2 == 0, pair % 2 == 1)}
-            losses.append(100 * (rates[False] / rates[True] - 1))
-        margin = 2 * statistics.stdev(losses) / pairs**0.5
-        print(
-            f"{name}: slowed by {statistics.mean(losses):+.2f}% ± {margin:.2f} "
-            f"(2 standard errors; median {statistics.median(losses):+.2f}%; {pairs} pairs)"
-        )
+    print(f"GPU-bound: slowed by {summary(paired(step_s, pairs=10))}")
+
+
+def launch_bound(gpuwhy: str, folder: Path) -> None:
+    """A shared host's speed wanders by a tenth within a second, which would drown the effect. So
+    the halves are short, one recorder being paused and resumed, and the launches alternate with the
+    same operations on the CPU, which tell how fast the host was just then."""
+    import torch
+
+    on_gpu, on_cpu = torch.zeros(256, device="cuda"), torch.zeros(256)
+    controls: dict[bool, list[float]] = {False: [], True: []}
+
+    def time_of(tensor: "torch.Tensor") -> float:
+        start = time.perf_counter()
+        for _ in range(50):
+            tensor.add_(1)
+        return time.perf_counter() - start
+
+    def launch_s(watched: bool) -> float:
+        os.kill(sampler, signal.SIGCONT if watched else signal.SIGSTOP)
+        times, end = [], time.perf_counter() + 0.195  # It samples on resuming, so once a half.
+        while time.perf_counter() < end:
+            times.append((time_of(on_gpu), time_of(on_cpu)))
+        launches, control = map(statistics.mean, zip(*times, strict=True))
+        controls[watched].append(control)
+        return float(launches)
+
+    with start_recording(gpuwhy, folder) as recorder:
+        for _ in range(2000):
+            time_of(on_gpu)
+        sampler = sampler_of(recorder.pid)
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        try:
+            losses = paired(launch_s, pairs=400)
+        finally:
+            os.kill(sampler, signal.SIGCONT)
+            recorder.terminate()
+    drifts = [100 * math.log(on / off) for off, on in zip(*controls.values(), strict=True)]
+    slope = statistics.linear_regression(drifts, losses).slope
+    adjusted = [loss - slope * drift for loss, drift in zip(losses, drifts, strict=True)]
+    print(f"launch-bound: slowed by {summary(losses)}; the CPU alone by {summary(drifts)}")
+    print(f"launch-bound, at equal host speed: slowed by {summary(adjusted)}")
 
 
 def startup(gpuwhy: str, folder: Path) -> None:
@@ -149,7 +209,8 @@ def main() -> None:
     parts: dict[str, Callable[[str, Path], None]] = {
         "startup": startup,
         "cost": cost,
-        "slowdown": slowdown,
+        "gpu-bound": gpu_bound,
+        "launch-bound": launch_bound,
     }
     for name in sys.argv[3:] or parts:
         parts[name](gpuwhy, folder)

@@ -49,7 +49,7 @@ def check(gpuwhy: str, folder: Path, name: str) -> bool:
     passed &= gpu["duration_s"] < 60 or abs(energy_error_pct) <= 1
     print(*outcomes, sep="\n")
     print(f"{name}: energy {energy_error_pct:+.2f}% over {gpu['duration_s']:.0f} s", flush=True)
-    return passed
+    return bool(passed)
 
 
 def main() -> int:

@@ -215,9 +215,11 @@ std::string throttle_advice(const GpuFindings& gpu) {
   const Readings& r = phase.measured.typical;
 
   const double lost = 1 - r[Channel::kSmClock] / gpu.device.max_sm_clock_mhz;
-  const std::string cost = lost >= 0.01 ? fmt::format("held the clock {:.0f}% under its {:.0f} MHz",
-                                                      100 * lost, gpu.device.max_sm_clock_mhz)
-                                        : "held the clock back";
+  std::string cost = "held the clock back";
+  if (lost < 0.02) cost = "cost under 2% of the clock";
+  if (lost >= 0.02)
+    cost = fmt::format("held the clock {:.0f}% under its {:.0f} MHz", 100 * lost,
+                       gpu.device.max_sm_clock_mhz);
   const std::string time = format_duration(phase.length_s());
   if (phase.throttle.thermal) {
     const float heat = r[Channel::kTemperature];

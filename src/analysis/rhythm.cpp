@@ -176,7 +176,9 @@ class Labeller {
       busy_s += or_else(busy_pct(cells_[i].readings), 0) / 100 * cells_[i].length_s;
     }
     const bool by_work = is(run.begin - 1, Rhythm::kSteady) || is(run.end, Rhythm::kSteady);
-    const bool by_idle = is(run.begin - 1, Rhythm::kIdle) || is(run.end, Rhythm::kIdle);
+    const bool at_an_end = run.begin == 0 || run.end == cells_.size();
+    const bool by_idle = is(run.begin - 1, Rhythm::kIdle) || is(run.end, Rhythm::kIdle) ||
+                         (at_an_end && !is_brief(run));
     if (by_work && (!by_idle || (is_brief(run) && busy_s >= seconds(run) / 2))) {
       set(run, Rhythm::kSteady);
     } else if (busy_s < 0.2 || (by_work && is_brief(run))) {

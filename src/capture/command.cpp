@@ -40,6 +40,7 @@ int spawn(std::vector<std::string> command, const Signals& signals, const std::s
 /// The command holds these now; a copy kept here would hide their closing from the other side.
 void release_input_and_output() {
   const Fd nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+  if (!nothing) return;
   dup2(nothing.get(), STDIN_FILENO);
   dup2(nothing.get(), STDOUT_FILENO);
 }

@@ -9,7 +9,7 @@
 namespace gpuwhy {
 namespace {
 
-constexpr double kProcessesEveryS = 0.95;
+constexpr double kProcessesEveryS = 1.9;  // A look costs as much as a sample and a half.
 
 }  // namespace
 

@@ -69,7 +69,7 @@ class SamplingLoop {
   void sample(double now_s) {
     recorder_.sample(now_s);
     // After a stall, carry on from now instead of catching up in a burst.
-    due_s_ = std::max(due_s_ + interval_s_, now_s + interval_s_ / 2);
+    due_s_ = (now_s - due_s_ < interval_s_ / 2 ? due_s_ : now_s) + interval_s_;
     if (due_s_ - flushed_s_ > kMostUnwrittenS) {
       writer_.flush();
       flushed_s_ = now_s;

@@ -19,8 +19,8 @@ constexpr double kWitnessWaitS = 0.05;
 
 /// Keeps `pkill gpuwhy`, with or without -f, from looking like a signal to the whole job.
 void take_own_name() {
-  constexpr std::string_view kName = "gpu-sampler";
-  prctl(PR_SET_NAME, kName.data());
+  const std::string name = "gpu-sampler";
+  prctl(PR_SET_NAME, name.c_str());
   const std::size_t length = read_small_file("/proc/self/cmdline").size();
   const std::size_t own_length = std::strlen(program_invocation_name) + 1;
   // Started through the loader, the arguments begin before this program's own.
@@ -28,12 +28,13 @@ void take_own_name() {
       !read_small_file("/proc/self/cmdline").starts_with(program_invocation_name))
     return;
   std::memset(program_invocation_name, 0, length);
-  kName.copy(program_invocation_name, length - 1);
+  name.copy(program_invocation_name, length - 1);
 }
 
 /// A pipe that the sampler held open would never show its end to the other side.
 void release_standard_streams() {
   const Fd nothing(open("/dev/null", O_RDWR));
+  if (!nothing) return;
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing.get(), fd);
 }
 

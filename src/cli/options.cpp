@@ -33,9 +33,9 @@ std::string help_text(const CLI::App& app, const std::string& operands) {
 
 }  // namespace
 
-Options::Options(const std::string& command, const std::string& operands,
-                 const std::string& description)
-    : app_(std::make_unique<CLI::App>(description, "gpuwhy " + command)), operands_(operands) {
+Options::Options(const std::string& command, std::string operands, const std::string& description)
+    : app_(std::make_unique<CLI::App>(description, "gpuwhy " + command)),
+      operands_(std::move(operands)) {
   app_->set_help_flag("-h,--help", "Show this help");
 }
 

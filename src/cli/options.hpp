@@ -19,7 +19,7 @@ struct HelpShown {};
 class Options {
  public:
   /// `operands` is how the usage line shows them, such as "FILE...".
-  Options(const std::string& command, const std::string& operands, const std::string& description);
+  Options(const std::string& command, std::string operands, const std::string& description);
   ~Options();
 
   void flag(const std::string& names, bool& value, const std::string& help);

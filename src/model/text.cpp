@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <memory>
 #include <utility>
 
 #include "model/readings.hpp"
@@ -88,8 +89,8 @@ std::string lowercase(std::string_view text) {
 
 double parse_number(std::string_view text) {
   double value = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
+  const char* end = std::to_address(text.end());
+  const auto result = std::from_chars(std::to_address(text.begin()), end, value);
   return result.ec == std::errc{} && result.ptr == end && std::isfinite(value) ? value : kMissing;
 }
 

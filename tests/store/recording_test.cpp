@@ -124,12 +124,16 @@ TEST(Recording, ChunksKeysAndColumnsOfALaterReleaseAreSkipped) {
 TEST(Recording, OfVersion1StillOpensWhole) {
   const std::string bytes = read_small_file(TEST_DATA "/formats/version-1.gpuwhy");
   const Collected read = import_text(bytes);
-  EXPECT_EQ(read.devices.at(0).name, "NVIDIA H100 80GB HBM3");
-  EXPECT_EQ(read.samples[0].size(), 150U);
-  EXPECT_THAT(read.warnings, ElementsAre());
+  EXPECT_EQ(read.devices.at(0).name, "NVIDIA H200");
+  EXPECT_EQ(read.devices[0].sm_count, 132);
+  EXPECT_EQ(read.source.slurm_job, "1");
+  EXPECT_EQ(read.samples[0].size(), 45U);
+  EXPECT_EQ(read.marks.at(0).name, "scaling");
+  EXPECT_EQ(read.ending.exit_status, 0);
+  EXPECT_THAT(read.warnings, ElementsAre(HasSubstr("also ran process")));
   const GpuFindings gpu = explain_text(bytes).gpus.at(0);
-  EXPECT_NEAR(gpu.totals.energy_j, 3997.2, 0.1);
-  EXPECT_EQ(gpu.groups.at(0).merged.limiter(), Limiter::kHost);
+  EXPECT_NEAR(gpu.totals.energy_j, 3326.3, 0.1);
+  EXPECT_EQ(gpu.groups.at(0).merged.limiter(), Limiter::kMemory);
 }
 
 }  // namespace

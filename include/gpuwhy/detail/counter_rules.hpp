@@ -97,8 +97,8 @@ inline Candidates unsaturated_candidates(const Counters& c, double dram, double 
   }
   Candidates open{Limiter::kLatency};
   if (!(dram < 50)) open.add(Limiter::kMemory);
-  const bool pipe_unread =
-      std::any_of(c.pipe_pct.begin(), c.pipe_pct.end(), [](double pct) { return std::isnan(pct); });
+  bool pipe_unread = false;
+  for (const double pct : c.pipe_pct) pipe_unread |= std::isnan(pct);
   if (!(pipe < 50) || pipe_unread) open.add(Limiter::kCompute);
   if (!(dram < 15) && (pipe_unread || (std::isnan(dram) && pipe >= 10))) open.add(Limiter::kMixed);
   if (c.while_busy(c.sm_pct) < 70) open.add(Limiter::kUnderfilled);
