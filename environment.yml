@@ -5,6 +5,7 @@ dependencies:
   - sysroot_linux-64=2.28 # dev swaps in this machine's processor
   - cmake=4
   - ninja
+  - nodejs # npm fetches uPlot, and the page has its tests and linters
   # Compiled in.
   - cli11=2.7
   - cpp-expected=1.3
@@ -17,6 +18,7 @@ dependencies:
   - gtest=1.17
   - gmock=1.17
   - python=3.12
+  - rapidcheck
   # Linters.
   - clang-tools=21
   - clang-21 # has the built-in headers that clang-tidy needs

@@ -9,7 +9,7 @@ endfunction()
 
 gpuwhy_module(model gpuwhy::gpuwhy fmt::fmt-header-only tl::expected)
 gpuwhy_module(store gpuwhy_model PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
-gpuwhy_module(import gpuwhy_store)
+gpuwhy_module(import gpuwhy_store PRIVATE ZLIB::ZLIB)
 gpuwhy_module(nvidia gpuwhy_model)
 gpuwhy_module(capture gpuwhy_nvidia gpuwhy_store)
 gpuwhy_module(analysis gpuwhy_model)

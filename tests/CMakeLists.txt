@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
@@ -26,7 +27,8 @@ target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_
 target_compile_options(unit_tests PRIVATE -O0)
 # Linked to the stand-in, the tests get it from dlopen even on a machine with a driver.
 target_link_libraries(unit_tests PRIVATE gpuwhy_capture gpuwhy_import gpuwhy_report standin_nvml
-                      nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+                      nlohmann_json::nlohmann_json ZLIB::ZLIB rapidcheck GTest::gmock
+                      GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 # These drive the program itself, as a user does.

@@ -100,10 +100,12 @@ std::string what_would_settle_it(const Phase& phase, const GpuFindings& gpu) {
   const Candidates open = phase.verdict.candidates;
   if (segment.gap) return "";
   if (segment.length_s < 1) return "run the work for a few seconds, so that it spans more samples";
-  if (known(r[Channel::kSm])) {
+  if (known(r[Channel::kSm]) || has_counters(segment)) {
     if (!gpu.live &&
-        !(known(r[Channel::kDram]) && known(r[Channel::kFp32]) && known(pcie_mib_s(r)))) {
-      return "log with `dmon --gpm-metrics 1,2,3,4,5,10,11,12,13,20,21,60,61`, or use `gpuwhy run`";
+        !(known(r[Channel::kSm]) && known(r[Channel::kInteger]) && known(r[Channel::kDram]) &&
+          known(r[Channel::kFp32]) && known(pcie_mib_s(r)))) {
+      return "log more counters (nvidia-smi dmon --gpm-metrics 1,2,3,4,5,10,11,12,13,20,21,60,61, "
+             "or dcgmi dmon -e 1001,1002,1003,1004,1005,1006,1007,1008,1009,1010,1016)";
     }
     if (open.has(kCommunication))
       return "trace the kernels with nsys: NCCL's in front mean waiting";

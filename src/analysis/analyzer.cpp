@@ -27,7 +27,8 @@ std::vector<Phase> phases_from(const std::vector<Segment>& segments, const Total
 /// Sorts "2" before "10"; bus ids, which are all as long, sort as text.
 auto device_order(const GpuFindings& gpu) {
   const std::string& id = gpu.device.id;
-  return std::pair(std::min(id.find(':'), id.size()), std::string_view(id));
+  return std::tuple(std::string_view(gpu.device.host), std::min(id.find(':'), id.size()),
+                    std::string_view(id));
 }
 
 }  // namespace
@@ -70,12 +71,13 @@ void Analyzer::on_end(const Ending& ending) {
   const Source& source = sources_.back();
   const bool command_was_seen = std::ranges::any_of(watched_, &Watched::used_by_command);
   const auto first = static_cast<std::ptrdiff_t>(findings_.gpus.size());
-  for (; !watched_.empty(); watched_.pop_front()) {
+  for (; !watched_.empty(); watched_.pop_front(), ++devices_done_) {
     Watched& watched = watched_.front();
     const auto [totals, segments] = watched.timeline.finish();
     if (totals.samples == 0) continue;
     add_peaks_from_table(watched.device);
-    findings_.gpus.push_back({.device = watched.device,
+    findings_.gpus.push_back({.ordinal = devices_done_,
+                              .device = watched.device,
                               .totals = totals,
                               .dated = source.dated,
                               .live = known(source.interval_s),

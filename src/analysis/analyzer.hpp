@@ -31,6 +31,7 @@ class Analyzer final : public RecordingSink {
 
   Findings findings_;
   std::vector<Source> sources_;
+  std::size_t devices_done_ = 0;
   std::deque<Watched> watched_;  // Of the recording being read, as are the marks.
   std::vector<std::string> marks_;
   std::map<std::string, int> mark_numbers_;

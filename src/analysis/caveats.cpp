@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/evidence.hpp"
 #include "analysis/judge.hpp"
+#include "model/text.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -35,6 +37,11 @@ void add_device_caveats(const GpuFindings& gpu, std::vector<std::string>& warnin
     warnings.emplace_back(
         "One sample shows no phases. Log for longer, with `nvidia-smi ... -l 1`.");
   }
+  if (gpu.rarely_sampled()) {
+    warnings.emplace_back(
+        "The samples are a minute or more apart, and each shows only a second, so the phases and "
+        "any energy are rough. Log every second, with `nvidia-smi ... -l 1`.");
+  }
   if (gpu.device.is_mig()) {
     warnings.emplace_back(
         "Power, energy, clock and temperature belong to the whole card, not to a MIG instance. "
@@ -49,15 +56,28 @@ void add_device_caveats(const GpuFindings& gpu, std::vector<std::string>& warnin
   }
 }
 
+void add_frozen_sensor(const Findings& findings, std::size_t gpu,
+                       std::vector<std::string>& warnings) {
+  const std::vector<Freeze>& freezes = findings.gpus[gpu].totals.power_freezes;
+  if (freezes.empty()) return;
+  double frozen_s = 0;
+  for (const Freeze& freeze : freezes) frozen_s += freeze.end_s - freeze.start_s;
+  warnings.push_back(fmt::format(
+      "The power sensor of {} looks frozen: it read {:.2f} W{} while heat or utilization moved. No "
+      "verdict rests on it, and the power and energy shown cannot be trusted. A GPU reset or a "
+      "reboot may revive it.",
+      gpu_words(findings, {gpu}), freezes.front().power_w,
+      known(frozen_s) ? " for " + format_duration(frozen_s) : ""));
+}
+
 }  // namespace
 
 std::vector<std::string> caveats(const Findings& findings, const std::vector<Source>& sources) {
   std::vector<std::string> warnings;
   add_unwatched_nodes(sources, warnings);
-  for (const GpuFindings& gpu : findings.gpus) add_device_caveats(gpu, warnings);
-  if (const std::size_t skipped = findings.ending.skipped_rows; skipped > 0) {
-    warnings.push_back(
-        fmt::format("{} unreadable row{} skipped.", skipped, skipped == 1 ? " was" : "s were"));
+  for (std::size_t i = 0; i < findings.gpus.size(); ++i) {
+    add_device_caveats(findings.gpus[i], warnings);
+    add_frozen_sensor(findings, i, warnings);
   }
   return warnings;
 }

@@ -30,7 +30,11 @@ std::string sm_words(const Counters& c, const Device& device) {
 
 std::string units_words(const Counters& c) {
   const Pipe pipe = c.busiest_pipe();
-  if (!known(c.dram_pct) || pipe == Pipe::kNone) return fmt::format("SMs {:.0f}% active", c.sm_pct);
+  if (!known(c.dram_pct) || pipe == Pipe::kNone) {
+    if (known(c.sm_pct)) return fmt::format("SMs {:.0f}% active", c.sm_pct);
+    if (known(c.dram_pct)) return fmt::format("DRAM {:.0f}%", c.dram_pct);
+    return fmt::format("{} {:.0f}%", pipe_words(pipe), c.pipe(pipe));
+  }
   if (c.pipe(pipe) < 1) return fmt::format("DRAM {:.0f}%, pipes under 1%", c.dram_pct);
   return fmt::format("DRAM {:.0f}%, {} {:.0f}%", c.dram_pct, pipe_words(pipe), c.pipe(pipe));
 }
@@ -68,8 +72,8 @@ std::string measured_words(const Phase& phase, const Device& device) {
       return units_words(c) + "; cache limits not measured";
     case kCommunication:
       if (!(c.nvlink_mib_s >= 100)) return sm_words(c, device) + ", spinning";
-      return fmt::format("NVLink {}, SMs {:.0f}% active", link_rate_words(c.nvlink_mib_s),
-                         c.sm_pct);
+      return "NVLink " + link_rate_words(c.nvlink_mib_s) + ", " +
+             (known(c.sm_pct) ? fmt::format("SMs {:.0f}% active", c.sm_pct) : units_words(c));
     default:
       return c.while_busy(c.sm_pct) < 70 ? sm_words(c, device) : units_words(c);
   }
@@ -122,6 +126,25 @@ std::string what_happened(const Phase& phase) {
   }
 }
 
+std::string mean_words(const Readings& means) {
+  static constexpr auto kShown = std::to_array<std::pair<Channel, std::string_view>>({
+      {Channel::kUtilization, "utilization {:.0f}%"},
+      {Channel::kMemoryUtilization, "memory utilization {:.0f}%"},
+      {Channel::kSm, "SM activity {:.0f}%"},
+      {Channel::kTensor, "tensor cores {:.0f}%"},
+      {Channel::kFp32, "FP32 units {:.0f}%"},
+      {Channel::kDram, "DRAM {:.0f}%"},
+      {Channel::kPower, "power {:.0f} W"},
+      {Channel::kSmClock, "clock {:.0f} MHz"},
+      {Channel::kTemperature, "{:.0f} °C"},
+  });
+  std::vector<std::string> parts;
+  for (const auto& [channel, pattern] : kShown) {
+    if (known(means[channel])) parts.push_back(fmt::format(fmt::runtime(pattern), means[channel]));
+  }
+  return join_list(parts, "and");
+}
+
 /// "0-2, 5" for ids in order.
 std::string id_ranges(const std::vector<std::string>& ids) {
   std::string words;
@@ -154,8 +177,8 @@ std::string evidence(const Phase& phase, const GpuFindings& gpu) {
   if (phase.limiter() == kIdle) return segment.busy_pct >= 0.5F ? "only brief work" : "nothing ran";
   if (phase.limiter() == kHost) return host_words(segment);
   if (phase.limiter() == kTransfer) return transfer_words(segment);
-  const bool counted = known(segment.typical[Channel::kSm]) && !counters_contradicted(segment);
-  return counted ? measured_words(phase, gpu.device) : inferred_words(phase, gpu.device);
+  return has_counters(segment) ? measured_words(phase, gpu.device)
+                               : inferred_words(phase, gpu.device);
 }
 
 std::string headline(const GpuFindings& gpu) {
@@ -163,6 +186,9 @@ std::string headline(const GpuFindings& gpu) {
   const Group* main = gpu.main_work();
   if (main == nullptr) {
     if (gpu.stayed_idle()) return "The GPU was idle throughout.";
+    if (const std::string means = mean_words(gpu.totals.untimed_means); !means.empty()) {
+      return fmt::format("Without times there are only means: {}.", means);
+    }
     if (!known(utilization)) return "There is too little to tell what the GPU did.";
     return fmt::format("Utilization read {:.0f}%; there is too little to say more.", utilization);
   }

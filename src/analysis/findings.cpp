@@ -10,4 +10,14 @@ bool GpuFindings::stayed_idle() const {
          std::ranges::all_of(phases, [&](const Phase& p) { return is_idle(p) || p.measured.gap; });
 }
 
+double GpuFindings::measured_s() const {
+  double seconds = totals.duration_s;
+  for (const Phase& phase : phases) seconds -= phase.measured.gap ? phase.length_s() : 0;
+  return seconds;
+}
+
+bool GpuFindings::rarely_sampled() const {
+  return !phases.empty() && measured_s() >= 59 * static_cast<double>(totals.samples - 1);
+}
+
 }  // namespace gpuwhy

@@ -40,6 +40,7 @@ struct Group {
 };
 
 struct GpuFindings {
+  std::size_t ordinal = 0;  ///< Among all the devices of the streams, in the order described.
   Device device;
   Totals totals;
   bool dated = true;  ///< Whether `totals.start_s` is a Unix time.
@@ -56,6 +57,12 @@ struct GpuFindings {
   }
 
   bool stayed_idle() const;
+
+  /// The duration less its gaps; missing for a log without times.
+  double measured_s() const;
+
+  /// Whether its samples are a minute or more apart.
+  bool rarely_sampled() const;
 };
 
 /// A GPU that the others of its job wait for.

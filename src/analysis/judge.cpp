@@ -95,7 +95,7 @@ Context context_of(const GpuFindings& gpu) {
       resting.add(segment.settled_power_w, segment.length_s);
     }
   }
-  return {gpu.device, resting.value(), lowest_w};
+  return {gpu.device, resting.value(), lowest_w, gpu.rarely_sampled()};
 }
 
 double power_limit_w(const Segment& segment, const Device& device) {
@@ -107,6 +107,16 @@ bool counters_contradicted(const Segment& segment) {
   if (!(r[Channel::kUtilization] >= 50) || !(r[Channel::kSm] < 0.5F)) return false;
   const bool traffic = pcie_mib_s(r) >= 100 || nvlink_mib_s(r) >= 100 || r[Channel::kDram] >= 1;
   return !traffic && (engine_pct(r) < 1 || r[Channel::kMemoryUtilization] >= 10);
+}
+
+bool has_counters(const Segment& segment) {
+  const Readings& r = segment.typical;
+  if (known(r[Channel::kSm])) return !counters_contradicted(segment);
+  // DCGM's usual fields leave out SM activity, but a saturated unit speaks for itself.
+  const detail::Counters c = counters_of(segment, Device{});
+  const double busiest_pct = std::fmax(c.dram_pct, c.pipe(c.busiest_pipe()));
+  return known(r[Channel::kUtilization]) ? c.while_busy(busiest_pct) >= detail::kSaturatedPct
+                                         : known(busiest_pct);
 }
 
 detail::Counters counters_of(const Segment& segment, const Device& device, bool has_peers) {
@@ -130,7 +140,7 @@ detail::Counters counters_of(const Segment& segment, const Device& device, bool 
 Verdict judge(const Segment& segment, const Context& context) {
   const Readings& r = segment.typical;
   if (segment.gap || !known(busy_pct(r))) return {};
-  const bool counted = known(r[Channel::kSm]) && !counters_contradicted(segment);
+  const bool counted = has_counters(segment);
   const Confidence confidence = counted ? Confidence::kMeasured : Confidence::kInferred;
   if (segment.rhythm == Rhythm::kIdle) return {{kIdle}, confidence};
 
@@ -143,6 +153,10 @@ Verdict judge(const Segment& segment, const Context& context) {
               : Verdict{infer(segment, context), confidence};
   if (verdict.limiter() == kHost && too_brief(segment)) {
     verdict.candidates = {kCompute, kMemory, kMixed, kUnderfilled, kLatency, kHost};
+  }
+  // Busy and idle samples a minute apart could as well be whole jobs, with pauses between them.
+  if (verdict.limiter() == kHost && context.rarely_sampled && segment.low_share < 0.95F) {
+    verdict.candidates = Candidates::all();
   }
   return verdict;
 }

@@ -13,6 +13,7 @@ struct Context {
   const Device& device;
   double resting_power_w = kMissing;  ///< While idle with its clocks up.
   double lowest_idle_power_w = kMissing;
+  bool rarely_sampled = false;
   bool has_peers = false;
 };
 
@@ -23,6 +24,9 @@ double power_limit_w(const Segment& segment, const Device& device);
 
 /// Whether the counters claim that nothing ran while the other sensors show work.
 bool counters_contradicted(const Segment& segment);
+
+/// Whether counters were read, and can be believed.
+bool has_counters(const Segment& segment);
 
 detail::Counters counters_of(const Segment& segment, const Device& device, bool has_peers = false);
 

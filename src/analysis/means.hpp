@@ -47,5 +47,6 @@ class ReadingMeans {
 
 /// The larger of two values, or the only known one. `std::fmax` does the same, but as a call.
 inline float larger(float a, float b) { return b > a || std::isnan(a) ? b : a; }
+inline float smaller(float a, float b) { return -larger(-a, -b); }
 
 }  // namespace gpuwhy

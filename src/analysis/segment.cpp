@@ -11,8 +11,6 @@ void blend(float& value, double weight, float other, double other_weight) {
   value = std::isnan(value) ? other : value + (other - value) * share;
 }
 
-float smaller(float a, float b) { return -larger(-a, -b); }
-
 /// Picks the cells that show a stretch's work best.
 class TypicalCells {
  public:

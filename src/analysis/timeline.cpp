@@ -18,13 +18,26 @@ double median_of_positive(std::array<double, kLookahead> steps) {
 
 double midpoint(double a, double b) { return (or_else(a, b) + or_else(b, a)) / 2; }
 
+/// Keeps verdicts from resting on a stuck sensor.
+void forget_frozen_power(const std::vector<Freeze>& freezes, Segment& segment) {
+  const auto freeze = std::ranges::upper_bound(freezes, segment.start_s, {}, &Freeze::end_s);
+  if (freeze == freezes.end() || !(freeze->start_s < segment.end_s)) return;
+  segment.settled_power_w = kMissing;
+  segment.typical[Channel::kPower] = segment.typical[Channel::kPowerInstant] = kMissing;
+}
+
 }  // namespace
 
 void Timeline::add(const Sample& sample) {
   ++totals_.samples;
   plain_power_w_.add(power_w(sample.readings));
   plain_utilization_pct_.add(sample.readings[Channel::kUtilization]);
-  if (!known(sample.unix_s)) return;
+  frozen_power_.add(sample);
+  if (!known(sample.unix_s)) {
+    for (std::size_t i = 0; i < kChannelCount; ++i)
+      untimed_means_[i].add(sample.readings.values[i]);
+    return;
+  }
   if (!previous_) {
     totals_.start_s = sample.unix_s;
     anchor_j_ = sample.energy_counter_j;
@@ -59,7 +72,11 @@ bool Timeline::is_gap(double step_s) const {
 }
 
 void Timeline::advance(const Sample& sample, bool gap) {
-  if (!previous_ || sample.unix_s <= previous_->unix_s) return;
+  if (!previous_ || sample.unix_s < previous_->unix_s) return;
+  if (sample.unix_s == previous_->unix_s) {  // Stamps of whole seconds repeat.
+    previous_ = sample;
+    return;
+  }
   if (gap) {
     close_cell();
     settle_energy(kMissing);
@@ -151,11 +168,17 @@ Timeline::Result Timeline::finish() {
   totals_.mean_power_w = powered_s_ > 0 ? energy_j_ / powered_s_ : plain_power_w_.value();
   totals_.mean_utilization_pct = or_else(utilization_pct_.value(), plain_utilization_pct_.value());
 
+  for (std::size_t i = 0; i < kChannelCount; ++i) {
+    totals_.untimed_means.values[i] = static_cast<float>(untimed_means_[i].value());
+  }
+  totals_.power_freezes = frozen_power_.finish();
+
   Result result{totals_, segmenter_.finish()};
   double shares_j = 0;
   for (const Segment& segment : result.segments) shares_j += or_else(segment.energy_j, 0);
   for (Segment& segment : result.segments) {
     if (shares_j > 0) segment.energy_j *= energy_j_ / shares_j;
+    forget_frozen_power(totals_.power_freezes, segment);
   }
   return result;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/frozen_power.hpp"
 #include "analysis/segmenter.hpp"
 #include "model/recording.hpp"
 
@@ -17,6 +18,8 @@ struct Totals {
   double mean_power_w = kMissing;
   double mean_utilization_pct = kMissing;
   bool energy_from_counter = false;
+  Readings untimed_means;  ///< Plain means, for a log without times.
+  std::vector<Freeze> power_freezes;
 };
 
 /// Turns one device's samples into cells for a `Segmenter`: finds the gaps, and gives each cell
@@ -42,7 +45,9 @@ class Timeline {
 
   Segmenter segmenter_;
   Totals totals_;
+  FrozenPower frozen_power_;
   Mean plain_power_w_, plain_utilization_pct_, utilization_pct_;
+  std::array<Mean, kChannelCount> untimed_means_;
 
   std::optional<Sample> previous_;
   std::vector<Sample> waiting_;  // A long step, and the samples that tell whether it is a gap.

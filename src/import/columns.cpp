@@ -2,32 +2,15 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
+#include "import/quantity.hpp"
 #include "model/text.hpp"
 
 namespace gpuwhy {
 namespace {
 
-bool is_missing(std::string_view cell) {
-  return cell.empty() || (cell.front() == '[' && cell.back() == ']') || cell == "-" ||
-         cell == "N/A" || cell == "ERR!" || cell == "Not Supported";
-}
-
-/// The number in "121.96 W" or "100"; `kMissing` for anything else.
-double quantity(std::string_view cell) {
-  double value = 0;
-  double scale = 1;
-  std::size_t at = 0;
-  for (; at < cell.size() && is_digit(cell[at]); ++at) value = value * 10 + (cell[at] - '0');
-  if (at == 0) return parse_number(cell);
-  if (at < cell.size() && cell[at] == '.') {
-    for (++at; at < cell.size() && is_digit(cell[at]); ++at, scale *= 10) {
-      value = value * 10 + (cell[at] - '0');
-    }
-  }
-  if (std::ranges::any_of(cell.substr(at), is_digit)) return parse_number(cell);
-  return value / scale;
-}
+constexpr double kMostEnergyJ = 1e12;  // DCGM's "no value" markers lie far above.
 
 void add_reasons(Readings& readings, unsigned bits) {
   float& mask = readings[Channel::kClockReasons];
@@ -35,58 +18,55 @@ void add_reasons(Readings& readings, unsigned bits) {
 }
 
 bool read_reason_mask(std::string_view cell, Readings& readings) {
-  const bool hexadecimal = cell.starts_with("0x");
-  const char* end = cell.data() + cell.size();
+  const bool hexadecimal = cell.starts_with("0x") || cell.starts_with("0X");
+  const char* end = std::to_address(cell.end());
   std::uint64_t bits = 0;
-  const auto result =
-      std::from_chars(cell.data() + (hexadecimal ? 2 : 0), end, bits, hexadecimal ? 16 : 10);
-  add_reasons(readings, static_cast<unsigned>(bits));
+  const auto result = std::from_chars(std::to_address(cell.begin()) + (hexadecimal ? 2 : 0), end,
+                                      bits, hexadecimal ? 16 : 10);
+  if (bits <= 0xffffff) add_reasons(readings, static_cast<unsigned>(bits));
   return result.ec == std::errc{} && result.ptr == end;
 }
 
-bool read_number(const LogColumn& column, std::string_view cell, Row& row) {
-  const double value = quantity(cell);
-  Readings& readings = row.sample.readings;
-  if (column.role == Role::kReading ||
-      (column.role == Role::kFallbackReading && !known(readings[column.channel]))) {
-    readings.set(column.channel, value);
-  } else if (column.role == Role::kReasonShare) {
-    add_reasons(readings, value >= 25 ? column.reason : 0);
-  } else if (column.role == Role::kMaxSmClock && value > 0) {
-    row.max_sm_clock_mhz = value;
-  } else if (column.role == Role::kMemoryTotal && value > 0) {
-    row.memory_total_mib = value;
-  }
-  return known(value);
+bool read_reason_flag(std::string_view cell, unsigned reason, Readings& readings) {
+  const bool on = cell == "1" || same_letters(cell, "active") || same_letters(cell, "true");
+  add_reasons(readings, on ? reason : 0);
+  return on || cell == "0" || cell == "Not Active" || same_letters(cell, "not active") ||
+         same_letters(cell, "false");
 }
 
-bool read_value(const LogColumn& column, std::string_view cell, Row& row) {
+void store_number(const LogColumn& column, double value, Row& row) {
+  Readings& readings = row.sample.readings;
+  if (column.is_reading()) {
+    if (column.role == Role::kReading || !known(readings[column.channel])) {
+      readings.set(column.channel, value);
+    }
+  } else if (column.role == Role::kReasonShare) {
+    add_reasons(readings, value >= 25 ? column.reason : 0);
+  } else if (value > 0 && column.role == Role::kEnergyCounter) {
+    if (value < kMostEnergyJ) row.sample.energy_counter_j = value;
+  } else if (value > 0 && value <= info(column.channel).most) {
+    (column.role == Role::kMaxSmClock ? row.max_sm_clock_mhz : row.memory_total_mib) = value;
+  }
+}
+
+bool read_text(const LogColumn& column, std::string_view cell, Row& row) {
   switch (column.role) {
     case Role::kIndex:
-      row.index = cell;
-      return std::ranges::all_of(cell, is_digit);
-    case Role::kName:
-      row.name = cell;
-      return true;
-    case Role::kUuid:
-      row.uuid = cell;
-      return true;
-    case Role::kBusId:
-      row.bus_id = cell;
-      return true;
+      // pandas writes 0 as 0.0 in a column that has a blank.
+      row.index =
+          cell.ends_with(".0") || cell.ends_with(",0") ? cell.substr(0, cell.size() - 2) : cell;
+      return !row.index.empty() && std::ranges::all_of(row.index, is_digit);
     case Role::kReasonMask:
       return read_reason_mask(cell, row.sample.readings);
     case Role::kReasonFlag:
-      add_reasons(row.sample.readings, cell == "Active" || cell == "1" ? column.reason : 0);
-      return cell == "Active" || cell == "1" || cell == "Not Active" || cell == "0";
+      return read_reason_flag(cell, column.reason, row.sample.readings);
     default:
-      return read_number(column, cell, row);
+      (column.role == Role::kHost   ? row.host
+       : column.role == Role::kName ? row.name
+       : column.role == Role::kUuid ? row.uuid
+                                    : row.bus_id) = cell;
+      return true;
   }
-}
-
-bool is_memory_size(const LogColumn& column) {
-  return column.role == Role::kMemoryTotal ||
-         (column.role == Role::kReading && column.channel == Channel::kMemoryUsed);
 }
 
 }  // namespace
@@ -96,11 +76,21 @@ LogColumn find_column(std::span<const LogColumn> table, std::string_view name) {
   return found == table.end() ? LogColumn{} : *found;
 }
 
-bool read_row(std::span<const LogColumn> columns, std::span<const std::string_view> cells,
-              LogClock& clock, Row& row) {
+bool has_role(std::span<const LogColumn> columns, Role role) {
+  return std::ranges::find(columns, role, &LogColumn::role) != columns.end();
+}
+
+std::size_t count_measurements(std::span<const LogColumn> columns) {
+  return std::ranges::count_if(columns,
+                               [](const LogColumn& c) { return c.role >= Role::kReading; });
+}
+
+bool RowReader::read(std::span<const LogColumn> columns, std::span<const std::string_view> cells,
+                     Row& row) {
   if (cells.size() != columns.size()) return false;
   row = {};
   std::string_view date;
+  std::optional<std::string_view> stamp;
   bool memory_size_missing = false;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const LogColumn& column = columns[i];
@@ -108,16 +98,27 @@ bool read_row(std::span<const LogColumn> columns, std::span<const std::string_vi
     if (column.role == Role::kIgnored) continue;
     if (column.role == Role::kDate) {
       date = cell;
-    } else if (column.role == Role::kStamp || column.role == Role::kTime) {
-      row.sample.unix_s = column.role == Role::kStamp ? clock.read_stamp(cell)
-                          : date.empty()              ? clock.read_time_of_day(cell)
-                                                      : clock.read(date, cell);
-      if (!known(row.sample.unix_s)) return false;
+    } else if (column.role == Role::kStamp) {
+      stamp = cell;
+    } else if (column.role == Role::kElapsed) {
+      row.sample.unix_s = quantity(cell, decimal_mark) * column.scale;
+      if (!(std::abs(row.sample.unix_s) < 1e10)) return false;
     } else if (is_missing(cell)) {
-      memory_size_missing |= is_memory_size(column);
-    } else if (!read_value(column, cell, row)) {
+      if (column.role == Role::kIndex) return false;
+      memory_size_missing |= !cell.empty() && column.channel == Channel::kMemoryUsed;
+    } else if (column.is_number()) {
+      const double value = quantity(cell, decimal_mark);
+      if (!known(value)) return false;
+      store_number(column, value * column.scale, row);
+    } else if (!read_text(column, cell, row)) {
       return false;
     }
+  }
+  // Last, so that a damaged row does not move the clock.
+  if (stamp) {
+    row.sample.unix_s = date.empty() ? clock.read(*stamp)
+                                     : clock.read(std::string(date) + ' ' + std::string(*stamp));
+    if (!known(row.sample.unix_s)) return false;
   }
   // GPUs that share the host's memory have no memory sizes, and report a false 0.
   float& memory_utilization = row.sample.readings[Channel::kMemoryUtilization];

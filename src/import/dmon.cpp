@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "import/line_reader.hpp"
-#include "import/log_builder.hpp"
+#include "import/aligned_log.hpp"
 #include "model/text.hpp"
 
 namespace gpuwhy {
@@ -14,7 +13,7 @@ using enum Role;
 
 constexpr auto kPlainColumns = std::to_array<LogColumn>({
     {"date", kDate},
-    {"time", kTime},
+    {"time", kStamp},
     {"gpu", kIndex},
     {"pwr", kReading, Channel::kPower},
     {"temp", kReading, Channel::kTemperature},
@@ -23,8 +22,8 @@ constexpr auto kPlainColumns = std::to_array<LogColumn>({
     {"mem", kReading, Channel::kMemoryUtilization},
     {"mclk", kReading, Channel::kMemoryClock},
     {"pclk", kReading, Channel::kSmClock},
-    {"pviol", kReasonShare, {}, clock_reason::kPowerCap},
-    {"tviol", kReasonFlag, {}, clock_reason::kSoftwareThermal},
+    {"pviol", kReasonShare, {}, 1, clock_reason::kPowerCap},
+    {"tviol", kReasonFlag, {}, 1, clock_reason::kSoftwareThermal},
     {"fb", kReading, Channel::kMemoryUsed},
     {"rxpci", kFallbackReading, Channel::kPcieRx},
     {"txpci", kFallbackReading, Channel::kPcieTx},
@@ -46,38 +45,68 @@ constexpr auto kGpmColumns = std::to_array<LogColumn>({
     {"nvltx", kReading, Channel::kNvlinkTx},
 });
 
-struct Header {
-  std::vector<LogColumn> columns;
+struct Header : AlignedHeader {
   std::vector<Channel> late_channels;
-
-  bool has(Role role) const {
-    return std::ranges::find(columns, role, &LogColumn::role) != columns.end();
-  }
 };
 
-std::optional<Header> read_header(std::string_view line) {
-  if (!line.starts_with('#')) return std::nullopt;
-  Header header;
-  const std::string titles = lowercase(line.substr(1));
-  for (const std::string_view title : words(titles)) {
+std::optional<Header> header_of(const std::vector<std::string>& titles, Header header) {
+  for (const std::string& title : titles) {
+    // pmon has these titles too, but a row for each process. Other names belong to a CSV log.
+    if (title == "pid" || title.find_first_of("._") != std::string::npos) return std::nullopt;
     const LogColumn gpm = find_column(kGpmColumns, title);
     if (gpm.role != kIgnored) header.late_channels.push_back(gpm.channel);
     header.columns.push_back(gpm.role != kIgnored ? gpm : find_column(kPlainColumns, title));
   }
-  if (!header.has(kIndex) || !(header.has(kReading) || header.has(kFallbackReading))) {
-    return std::nullopt;
-  }
+  const std::size_t measurements = count_measurements(header.columns);
+  const auto has = [&](const char* title) { return std::ranges::count(titles, title) > 0; };
+  const bool like_csv =
+      has("timestamp") || (has("temp") && !has("pwr")) || (has("mem") && !has("sm"));
+  if (!has_role(header.columns, kIndex) || measurements == 0 || like_csv) return std::nullopt;
   return header;
 }
 
-std::optional<Header> first_header(std::string_view head) {
-  Input input(-1, head);
-  LineReader lines(input);
-  while (const auto line = lines.next()) {
-    if (auto header = read_header(*line)) return header;
-  }
-  return std::nullopt;
+std::optional<Header> read_header(std::string_view line) {
+  Header header;
+  const std::vector<std::string> titles = header_titles(line, header);
+  // Without its '#', it must be plain that this is no sentence.
+  const bool plain =
+      line.find('#') != std::string_view::npos ||
+      (titles.size() >= 3 && (titles[0] == "gpu" || titles[0] == "time" || titles[0] == "date"));
+  return plain ? header_of(titles, header) : std::nullopt;
 }
+
+std::optional<Header> first_header(Head head, const ImportOptions& options) {
+  for (const std::string& line : head) {
+    if (auto header = read_header(line)) return header;
+  }
+  std::vector<std::string> titles(options.columns.size());
+  std::ranges::transform(options.columns, titles.begin(), lowercase);
+  return header_of(titles, {});
+}
+
+class DmonLines {
+ public:
+  DmonLines(Header first, const LogClock& clock) : header(std::move(first)), reader{clock} {}
+
+  Line read(std::string_view line) {
+    split_aligned(line, cells_);
+    const std::string_view stamp = take_stamp(header.stamp_words, cells_);
+    if (cells_.empty() || cells_[0].empty() || !is_digit(cells_[0].front())) {
+      if (auto repeated = read_header(line)) header = std::move(*repeated);
+      return Line::kOther;
+    }
+    if (!reader.read(header.columns, cells_, row)) return Line::kUnreadable;
+    if (header.stamp_words == 0 || known(row.sample.unix_s)) return Line::kRow;
+    return known(row.sample.unix_s = reader.clock.read(stamp)) ? Line::kRow : Line::kUnreadable;
+  }
+
+  Header header;
+  RowReader reader;
+  Row row;
+
+ private:
+  std::vector<std::string_view> cells_;
+};
 
 /// dmon prints GPM figures one row late, so each sample waits for its GPU's next row.
 class LateColumns {
@@ -106,28 +135,15 @@ class LateColumns {
   std::vector<std::optional<Sample>> waiting_;
 };
 
-void read(Input& input, const ImportOptions& options, RecordingSink& sink) {
-  Header header = first_header(input.peek(kHeadBytes).substr(0, kHeadBytes)).value_or(Header{});
-  LogBuilder log("nvidia-smi-dmon", header.has(kDate), options, sink);
+void read(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
+  const Header first = first_header(head, options).value_or(Header{});
+  const LogClock clock = primed_clock<DmonLines>(first, head, options);
+  LogBuilder log("nvidia-smi-dmon", clock.dated(), options, sink);
+  DmonLines dmon(first, clock.rewound());
   LateColumns late(log);
-  LineReader lines(input);
-  LogClock clock;
-  Row row;
-  std::size_t row_length = 0;
-  while (const auto line = lines.next()) {
-    if (!is_digit(line->front())) {
-      if (auto repeated = read_header(*line)) header = std::move(*repeated);
-      continue;
-    }
-    // Cells are aligned to the right, so a whole row is as long as the one before.
-    const bool cut = lines.unterminated() && line->size() < row_length;
-    if (!cut && read_row(header.columns, words(*line), clock, row)) {
-      row_length = line->size();
-      late.add(log.device_of(row), row.sample, header.late_channels);
-    } else {
-      log.skip_row();
-    }
-  }
+  for_each_row(input, dmon, log, [&] {
+    late.add(log.device_of(dmon.row), dmon.row.sample, dmon.header.late_channels);
+  });
   late.finish();
   log.finish();
 }
@@ -135,6 +151,7 @@ void read(Input& input, const ImportOptions& options, RecordingSink& sink) {
 }  // namespace
 
 const Importer kDmonImporter = {
-    [](std::string_view head) { return first_header(head).has_value(); }, read};
+    [](Head head, const ImportOptions& options) { return first_header(head, options).has_value(); },
+    read};
 
 }  // namespace gpuwhy

@@ -1,55 +1,97 @@
 #include "import/importers.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
+#include "import/decoding.hpp"
 #include "import/line_reader.hpp"
-#include "model/error.hpp"
+#include "model/text.hpp"
 #include "store/reader.hpp"
 
 namespace gpuwhy {
 namespace {
 
-const Importer kRecordingImporter = {store::is_recording,
-                                     [](Input& input, const ImportOptions&, RecordingSink& sink) {
-                                       store::read_recording(input, sink);
-                                     }};
+// A job's output often has one default table before its real log, so headers come first.
+const std::array kImporters = {&kDcgmiImporter, &kDmonImporter, &kSmiCsvImporter,
+                               &kSmiTableImporter, &kHeaderlessCsvImporter};
 
-const std::array kImporters = {&kRecordingImporter, &kDmonImporter, &kSmiCsvImporter};
+void refuse_other_packing(std::string_view head) {
+  constexpr auto kPackers =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"\x28\xB5\x2F\xFD", "zstdcat"},
+                                                                    {"\xFD"
+                                                                     "7zXZ",
+                                                                     "xzcat"},
+                                                                    {"BZh91AY", "bzcat"},
+                                                                    {"\x1F\x8B", "zcat"}});
+  for (const auto& [magic, program] : kPackers) {
+    if (head.starts_with(magic)) {
+      throw NotALog(fmt::format("is compressed. Use: {} FILE | gpuwhy explain -", program));
+    }
+  }
+  if (head.starts_with("PK\x03\x04")) {
+    throw NotALog("is a workbook or a zip archive. Save the sheet as CSV, or unpack it.");
+  }
+  if (head.size() > 263 && head.substr(257, 5) == "ustar") {
+    throw NotALog("is a tar archive. Unpack it, and give the folder.");
+  }
+}
+
+[[noreturn]] void refuse_unknown_text(Head head, Input& input) {
+  // This also finds an overlong first line.
+  if (!LineReader(input).next()) throw NotALog("is empty, so there are no samples to explain.");
+  const auto mentions = [&](std::string_view text) {
+    return std::ranges::any_of(head, [&](auto& line) { return line.find(text) != line.npos; });
+  };
+  if (mentions("NVSMI LOG") || mentions(" pid ") || mentions("used_gpu_memory")) {
+    throw NotALog(
+        "is the output of nvidia-smi -q, pmon or --query-compute-apps, which gpuwhy does not "
+        "read. Log with `nvidia-smi dmon -s pucvm -o DT`, or use `gpuwhy record`.");
+  }
+  throw NotALog(
+      "has no header that gpuwhy knows. It reads its own recordings, nvidia-smi's --query-gpu "
+      "CSV, dmon output and default table, and dcgmi dmon. For a log without such a header, name "
+      "the columns, as in --columns timestamp,utilization.gpu,power.draw.");
+}
+
+void import_text(Input& input, const ImportOptions& options, RecordingSink& sink) {
+  const std::vector<std::string> head = head_lines(head_of(input));
+  for (const Importer* importer : kImporters) {
+    if (!importer->recognises(head, options)) continue;
+    importer->read(head, input, options, sink);
+    return;
+  }
+  refuse_unknown_text(head, input);
+}
+
+void import_unpacked(Input& input, const ImportOptions& options, RecordingSink& sink) {
+  const std::string_view head = head_of(input);
+  refuse_other_packing(head);
+  if (store::is_recording(head)) {
+    store::read_recording(input, sink);
+  } else if (is_utf16(head)) {
+    Input narrow = utf16_as_utf8(input);
+    import_text(narrow, options, sink);
+  } else {
+    import_text(input, options, sink);
+  }
+}
 
 }  // namespace
 
 void import_input(Input& input, const ImportOptions& options, RecordingSink& sink) {
-  const std::string_view head = input.peek(kHeadBytes).substr(0, kHeadBytes);
-  for (const Importer* importer : kImporters) {
-    if (importer->recognises(head)) {
-      importer->read(input, options, sink);
-      return;
-    }
+  if (!is_gzip(input.peek(2))) {
+    import_unpacked(input, options, sink);
+    return;
   }
-  if (head.starts_with("\x1F\x8B"))
-    throw InputError("is compressed. Use: zcat FILE | gpuwhy explain -");
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
-    throw InputError("is UTF-16. Use: iconv -f utf-16 -t utf-8 FILE | gpuwhy explain -");
-  }
-  if (!LineReader(input).next()) throw InputError("is empty, so there are no samples to explain.");
-  throw InputError(
-      "has no header that gpuwhy knows. It reads its own recordings, and the output of "
-      "`nvidia-smi --query-gpu=... --format=csv` and `nvidia-smi dmon` with their header lines.");
-}
-
-void import_file(const std::string& path, const ImportOptions& options, RecordingSink& sink) {
-  const bool piped = path == "-";
-  try {
-    const Fd file(piped ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file) throw InputError("cannot be opened: " + system_error_text());
-    Input input(file.get());
-    import_input(input, options, sink);
-  } catch (const InputError& error) {
-    throw Error(fmt::format("{} {}", piped ? "standard input" : path, error.what()));
+  bool damaged = false;
+  Input unpacked = gunzipped(input, damaged);
+  if (unpacked.peek(1).empty() && damaged)
+    throw InputError("is a damaged gzip file. Copy it again.");
+  import_unpacked(unpacked, options, sink);
+  if (damaged) {
+    sink.on_warning("The gzip file is cut short or damaged. This covers what could be unpacked.");
   }
 }
 

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "import/stamp.hpp"
+#include "model/error.hpp"
 #include "model/io.hpp"
 #include "model/recording.hpp"
 
@@ -12,24 +16,30 @@ namespace gpuwhy {
 struct ImportOptions {
   double interval_s = kMissing;
   std::string gpu_name;
+  std::vector<std::string> columns;
+  std::optional<DateOrder> date_order;
 };
+
+/// The first lines of a file.
+using Head = std::span<const std::string>;
 
 struct Importer {
-  /// Whether a file that starts with `head` is in this format.
-  bool (*recognises)(std::string_view head);
-  void (*read)(Input& input, const ImportOptions& options, RecordingSink& sink);
+  bool (*recognises)(Head head, const ImportOptions& options);
+  void (*read)(Head head, Input& input, const ImportOptions& options, RecordingSink& sink);
 };
 
-extern const Importer kSmiCsvImporter;
+extern const Importer kDcgmiImporter;
 extern const Importer kDmonImporter;
+extern const Importer kSmiCsvImporter;
+extern const Importer kSmiTableImporter;
+extern const Importer kHeaderlessCsvImporter;
 
-/// How much of a file `recognises` sees.
-inline constexpr std::size_t kHeadBytes = 1 << 16;
+/// An input that is no recording or log, or holds no samples.
+struct NotALog : InputError {
+  using InputError::InputError;
+};
 
-/// Streams a recording or log to `sink`, telling its format from its content.
+/// Streams a recording or log to `sink`, telling its packing and format from its content.
 void import_input(Input& input, const ImportOptions& options, RecordingSink& sink);
-
-/// The same for a path, or "-" for standard input. An `Error` starts with the path.
-void import_file(const std::string& path, const ImportOptions& options, RecordingSink& sink);
 
 }  // namespace gpuwhy

@@ -3,12 +3,21 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/io.hpp"
 
 namespace gpuwhy {
 
-/// Yields a log's lines, trimmed, without a byte order mark or the NUL runs that a crash leaves.
+/// How much of a file is looked at to learn its format and layout.
+inline constexpr std::size_t kHeadBytes = 1 << 18;
+
+inline std::string_view head_of(Input& input) {
+  return input.peek(kHeadBytes).substr(0, kHeadBytes);
+}
+
+/// Yields a log's lines, without byte order marks, colour codes or the NUL runs that a crash
+/// leaves.
 class LineReader {
  public:
   static constexpr std::size_t kMostLineBytes = 1 << 20;
@@ -18,16 +27,23 @@ class LineReader {
   /// The next line that is not blank, valid until the next call. Throws on an overlong one.
   std::optional<std::string_view> next();
 
+  /// Of the line just read, from 1.
+  std::size_t number() const { return number_; }
+
   /// Whether the line just read ended the input without a newline, and so may have been cut.
   bool unterminated() const { return unterminated_; }
 
  private:
-  std::string_view assemble_line();
+  void assemble_line();
 
   Input& input_;
+  char line_end_ = '\n';
   std::string assembled_;
   std::size_t number_ = 0;
   bool unterminated_ = false;
 };
+
+/// The lines of a file's head, less one that the head's end may have cut.
+std::vector<std::string> head_lines(std::string_view head);
 
 }  // namespace gpuwhy

@@ -2,15 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace gpuwhy {
 
 LogBuilder::LogBuilder(std::string_view format, bool dated, const ImportOptions& options,
                        RecordingSink& sink)
-    : options_(options), sink_(sink) {
-  sink.on_source({.format = std::string(format), .dated = dated});
-}
+    : source_{.format = std::string(format), .dated = dated}, options_(options), sink_(sink) {}
 
 std::size_t LogBuilder::device_of(const Row& row, std::size_t position) {
   std::string numbered;
@@ -22,27 +23,41 @@ std::size_t LogBuilder::device_of(const Row& row, std::size_t position) {
   // Rows come in sweeps, so the search starts at the GPU after the latest one.
   for (std::size_t tried = 0; tried < gpus_.size(); ++tried) {
     latest_ = latest_ + 1 == gpus_.size() ? 0 : latest_ + 1;
-    if (gpus_[latest_].key == key) return latest_;
+    if (gpus_[latest_].key == key && gpus_[latest_].host == row.host) return latest_;
   }
   if (gpus_.size() == kMostDevices) {
     throw InputError(
         fmt::format("names more than {} GPUs. Split it into one file a node.", kMostDevices));
   }
+  // Only now, so that a file without samples leaves no trace.
+  if (gpus_.empty()) sink_.on_source(source_);
   latest_ = gpus_.size();
-  gpus_.push_back({.key = std::string(key)});
+  gpus_.push_back({.host = std::string(row.host), .key = std::string(key)});
   describe(latest_, row);
   return latest_;
 }
 
 void LogBuilder::describe(std::size_t index, const Row& row) {
-  Device& device = gpus_[index].device;
-  device.id = !row.index.empty() || !row.bus_id.empty() ? gpus_[index].key : std::to_string(index);
-  device.name = row.name.empty() ? options_.gpu_name : row.name;
-  device.uuid = row.uuid;
-  device.bus_id = row.bus_id;
-  device.max_sm_clock_mhz = row.max_sm_clock_mhz;
-  device.memory_mib = row.memory_total_mib;
-  sink_.on_device(index, device);
+  const auto on_its_host = std::ranges::count(gpus_, row.host, &Gpu::host);
+  const bool numbered = !row.index.empty() || !row.bus_id.empty();
+  // The default table shortens long names.
+  const bool named = !row.name.empty() && (options_.gpu_name.empty() || !row.name.ends_with("..."));
+  sink_.on_device(index, {.id = numbered ? gpus_[index].key : std::to_string(on_its_host - 1),
+                          .name = named ? std::string(row.name) : options_.gpu_name,
+                          .host = std::string(row.host),
+                          .uuid = std::string(row.uuid),
+                          .bus_id = std::string(row.bus_id),
+                          .max_sm_clock_mhz = row.max_sm_clock_mhz,
+                          .memory_mib = row.memory_total_mib});
+}
+
+void LogBuilder::skip_row(std::size_t line_number, std::string_view line) {
+  if (++skipped_rows_ == 1) first_skipped_ = excerpt(trim(line));
+  if (skipped_rows_ <= 5) skipped_lines_.push_back(std::to_string(line_number));
+}
+
+void LogBuilder::warn(const std::string& text) {
+  if (!text.empty()) sink_.on_warning(text);
 }
 
 void LogBuilder::add(std::size_t device, Sample& sample) {
@@ -69,13 +84,21 @@ double LogBuilder::forward_time(Gpu& gpu, double stamp_s) {
 
 void LogBuilder::finish() {
   if (gpus_.empty() && skipped_rows_ == 0) {
-    throw InputError("has a header but no samples. Let the logger run for longer.");
+    throw NotALog("has a header but no samples. Let the logger run for longer.");
   }
   if (gpus_.empty()) {
     throw InputError(fmt::format(
-        "has no samples: none of its {} rows fits the header. Each needs one cell a column, and "
-        "times like 2026/01/31 23:59:59.",
-        skipped_rows_));
+        "has no samples: none of its {} rows fits its columns; line {} is {}. Each needs one cell "
+        "a column, and times like 2026/01/31 23:59:59.",
+        skipped_rows_, skipped_lines_.front(), first_skipped_));
+  }
+  if (skipped_rows_ > 0) {
+    if (skipped_rows_ > skipped_lines_.size()) skipped_lines_.emplace_back("later ones");
+    warn(fmt::format(
+        "{} skipped: line{} {}. {} is {}.",
+        counted(skipped_rows_, "unreadable row") + (skipped_rows_ == 1 ? " was" : " were"),
+        skipped_rows_ == 1 ? "" : "s", join_list(skipped_lines_, "and"),
+        skipped_rows_ == 1 ? "It" : "The first", first_skipped_));
   }
   if (clock_went_back_) {
     sink_.on_warning(

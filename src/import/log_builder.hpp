@@ -19,15 +19,16 @@ class LogBuilder {
   std::size_t device_of(const Row& row, std::size_t position = 0);
 
   void add(std::size_t device, Sample& sample);
-  void skip_row() { ++skipped_rows_; }
+  void skip_row(std::size_t line_number, std::string_view line);
+  void warn(const std::string& text);
 
   /// Ends the stream; throws `InputError` if it had no samples.
   void finish();
 
  private:
   struct Gpu {
+    std::string host;
     std::string key;
-    Device device;
     std::size_t samples = 0;
     double previous_s = kMissing;
     double spacing_s = 0;
@@ -37,11 +38,14 @@ class LogBuilder {
   void describe(std::size_t index, const Row& row);
   double forward_time(Gpu& gpu, double stamp_s);
 
+  Source source_;
   const ImportOptions& options_;
   RecordingSink& sink_;
   std::vector<Gpu> gpus_;
   std::size_t latest_ = 0;
   std::size_t skipped_rows_ = 0;
+  std::vector<std::string> skipped_lines_;  // The numbers of the first few.
+  std::string first_skipped_;
   bool clock_went_back_ = false;
 };
 

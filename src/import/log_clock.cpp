@@ -1,56 +1,14 @@
 #include "import/log_clock.hpp"
 
-#include <chrono>
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <ctime>
 
 #include "model/text.hpp"
 
 namespace gpuwhy {
 namespace {
-
-constexpr int kDayS = 86'400;
-
-/// The value of a few digits, or -1.
-int digits(std::string_view text) {
-  int value = 0;
-  for (const char c : text) {
-    if (!is_digit(c)) return -1;
-    value = value * 10 + (c - '0');
-  }
-  return value;
-}
-
-std::optional<std::int64_t> day_number(std::string_view date) {
-  const bool separated =
-      date.size() == 10 && (date[4] == '/' || date[4] == '-') && date[7] == date[4];
-  if (!separated && date.size() != 8) return std::nullopt;
-  const int year = digits(date.substr(0, 4));
-  const int month = digits(date.substr(separated ? 5 : 4, 2));
-  const int day = digits(date.substr(separated ? 8 : 6, 2));
-  if (year < 0 || month < 0 || day < 0) return std::nullopt;
-  const auto civil = std::chrono::year(year) / month / day;
-  if (!civil.ok()) return std::nullopt;
-  return std::chrono::sys_days(civil).time_since_epoch().count();
-}
-
-double seconds_of_day(std::string_view time) {
-  if (time.size() < 8 || time[2] != ':' || time[5] != ':') return kMissing;
-  const int hour = digits(time.substr(0, 2));
-  const int minute = digits(time.substr(3, 2));
-  const int second = digits(time.substr(6, 2));
-  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60) {
-    return kMissing;
-  }
-  double fraction = 0;
-  if (time.size() > 8) {
-    const std::string_view decimals = time.substr(9);
-    if (time[8] != '.' || decimals.size() > 9 || digits(decimals) < 0) return kMissing;
-    double scale = 1;
-    for (std::size_t i = 0; i < decimals.size(); ++i) scale *= 10;
-    fraction = digits(decimals) / scale;
-  }
-  return hour * 3600 + minute * 60 + second + fraction;
-}
 
 std::time_t zone_offset_s(std::time_t unix_s) {
   std::tm local{};
@@ -60,31 +18,96 @@ std::time_t zone_offset_s(std::time_t unix_s) {
 
 }  // namespace
 
-LogClock::LogClock() { tzset(); }
-
-double LogClock::read_stamp(std::string_view stamp) {
-  if (stamp.size() < 11 || (stamp[10] != ' ' && stamp[10] != 'T')) return kMissing;
-  return read(stamp.substr(0, 10), stamp.substr(11));
+LogClock::LogClock(std::optional<DateOrder> order) {
+  tzset();
+  order ? orders_.set(static_cast<std::size_t>(*order)) : orders_.set();
 }
 
-double LogClock::read(std::string_view date, std::string_view time) {
-  if (date != date_) {
-    date_ = date;
-    day_ = day_number(date);
-  }
-  const double seconds = seconds_of_day(time);
-  if (!day_ || !known(seconds)) return kMissing;
-  return to_unix_s(static_cast<double>(*day_ * kDayS) + seconds);
+LogClock LogClock::rewound() const {
+  LogClock clock;
+  clock.orders_ = orders_;
+  return clock;
 }
 
-double LogClock::read_time_of_day(std::string_view time) {
-  double seconds = seconds_of_day(time);
-  if (!known(seconds)) return kMissing;
-  if (known(previous_s_)) {
-    // The first such time of day that is not before the previous one, allowing for a set clock.
-    seconds += kDayS * std::ceil((previous_s_ - 7200 - seconds) / kDayS);
+std::string LogClock::doubt() const {
+  if (hours_lost_) {
+    return "The times hold only minutes and seconds, as a spreadsheet saves them, so a gap of an "
+           "hour or more would not show. Use the log as nvidia-smi wrote it, if you have it.";
   }
-  return previous_s_ = seconds;
+  if (ambiguous_stamp_.empty()) return "";
+  return fmt::format(
+      "The order of day and month in {} is ambiguous, so the log's date is not known. Give "
+      "--dates dmy, mdy or ymd.",
+      excerpt(ambiguous_stamp_));
+}
+
+double LogClock::read(std::string_view text) {
+  // Most stamps differ from the one before in their seconds alone.
+  const std::string_view before = std::string_view(text_).substr(0, stamp_.seconds_begin);
+  const std::string_view after = std::string_view(text_).substr(stamp_.seconds_end);
+  double seconds = kMissing;
+  if (!before.empty() && text.size() == text_.size() && text.starts_with(before) &&
+      text.ends_with(after)) {
+    seconds = parse_seconds(text.substr(before.size(), stamp_.seconds_end - before.size()));
+  }
+  if (!known(seconds)) {
+    const std::optional<Stamp> stamp = parse_stamp(text);
+    if (!stamp) return kMissing;
+    text_ = text;
+    stamp_ = *stamp;
+    seconds = stamp_.seconds;
+    if (stamp_.kind == Stamp::Kind::kDated) choose_day(stamp_, text);
+  }
+  seconds += stamp_.minute_s;
+
+  dated_ = stamp_.kind == Stamp::Kind::kDated;
+  hours_lost_ |= stamp_.kind == Stamp::Kind::kMinutesAndSeconds;
+  if (stamp_.kind == Stamp::Kind::kMinutesAndSeconds)
+    return previous_s_ = after_previous(seconds, 3600, 60);
+  // The slack allows for a clock that is set back.
+  if (!dated_) return previous_s_ = after_previous(seconds, kDayS, 7200);
+  if (!day_ || std::ranges::none_of(stamp_.days, [](auto day) { return day.has_value(); }))
+    return kMissing;
+  const double local_s = static_cast<double>(*day_ * kDayS) + seconds;
+  if (!stamp_.zone_s && dated()) return to_unix_s(local_s);
+  return previous_s_ = local_s - stamp_.zone_s.value_or(0);
+}
+
+double LogClock::after_previous(double seconds, double period_s, double slack_s) const {
+  if (!known(previous_s_)) return seconds;
+  return seconds + period_s * std::ceil((previous_s_ - slack_s - seconds) / period_s);
+}
+
+/// Of the orders that make a date of it, keeps those that make the shortest step from the last.
+void LogClock::choose_day(const Stamp& stamp, std::string_view text) {
+  std::bitset<kDateOrders> best;
+  std::int64_t best_step = 0;
+  std::int64_t day = 0;
+  bool agree = true;
+  const auto cost = [](std::int64_t step) { return step < 0 ? 1000 - step : step; };
+  for (std::size_t i = 0; i < kDateOrders; ++i) {
+    const std::optional<std::int64_t> candidate = stamp.days[i];
+    if (!orders_[i] || !candidate) continue;
+    const std::int64_t step = *candidate - days_[i].value_or(*candidate);
+    if (best.none() || cost(step) < cost(best_step)) {
+      best.reset();
+      best_step = step;
+      day = *candidate;
+      agree = true;
+    }
+    if (step != best_step) continue;
+    best.set(i);
+    agree &= *candidate == day;
+  }
+  if (best.none()) {
+    stamp_.days = {};
+    return;
+  }
+  if (!day_ && !agree) ambiguous_stamp_ = text;
+  // Counting in steps keeps the times right even if the first date was read in the wrong order.
+  day_ = day_ ? *day_ + best_step : day;
+  days_ = stamp.days;
+  orders_ = best;
 }
 
 double LogClock::to_unix_s(double local_s) {

@@ -1,184 +1,200 @@
 // nvidia-smi --query-gpu=... --format=csv
 
 #include <algorithm>
-#include <array>
 
+#include "import/csv_cells.hpp"
+#include "import/csv_layout.hpp"
 #include "import/line_reader.hpp"
 #include "import/log_builder.hpp"
+#include "import/quantity.hpp"
 #include "import/sweeps.hpp"
 #include "model/text.hpp"
 
 namespace gpuwhy {
 namespace {
 
-using enum Role;
-
-// nvidia-smi prints canonical names, but headers that people write themselves use the aliases.
-constexpr auto kColumns = std::to_array<LogColumn>({
-    {"timestamp", kStamp},
-    {"index", kIndex},
-    {"name", kName},
-    {"gpu_name", kName},
-    {"uuid", kUuid},
-    {"gpu_uuid", kUuid},
-    {"pci.bus_id", kBusId},
-    {"gpu_bus_id", kBusId},
-    {"utilization.gpu", kReading, Channel::kUtilization},
-    {"utilization.memory", kReading, Channel::kMemoryUtilization},
-    {"memory.used", kReading, Channel::kMemoryUsed},
-    {"memory.total", kMemoryTotal},
-    {"power.draw", kReading, Channel::kPower},
-    {"power.draw.average", kFallbackReading, Channel::kPower},
-    {"gpu.power.draw.average", kFallbackReading, Channel::kPower},
-    {"power.draw.instant", kReading, Channel::kPowerInstant},
-    {"gpu.power.draw.instant", kReading, Channel::kPowerInstant},
-    {"enforced.power.limit", kReading, Channel::kPowerLimit},
-    {"gpu.power.current_limit", kReading, Channel::kPowerLimit},
-    {"power.limit", kFallbackReading, Channel::kPowerLimit},
-    {"gpu.power.requested_limit", kFallbackReading, Channel::kPowerLimit},
-    {"clocks.current.sm", kReading, Channel::kSmClock},
-    {"clocks.sm", kReading, Channel::kSmClock},
-    {"clocks.current.graphics", kFallbackReading, Channel::kSmClock},
-    {"clocks.gr", kFallbackReading, Channel::kSmClock},
-    {"clocks.current.memory", kReading, Channel::kMemoryClock},
-    {"clocks.mem", kReading, Channel::kMemoryClock},
-    {"clocks.max.sm", kMaxSmClock},
-    {"clocks.max.graphics", kMaxSmClock},
-    {"clocks.max.gr", kMaxSmClock},
-    {"temperature.gpu", kReading, Channel::kTemperature},
-    {"clocks_event_reasons.active", kReasonMask},
-    {"clocks_event_reasons.sw_power_cap", kReasonFlag, {}, clock_reason::kPowerCap},
-    {"clocks_event_reasons.hw_slowdown", kReasonFlag, {}, clock_reason::kHardwareSlowdown},
-    {"clocks_event_reasons.sw_thermal_slowdown", kReasonFlag, {}, clock_reason::kSoftwareThermal},
-    {"clocks_event_reasons.hw_thermal_slowdown", kReasonFlag, {}, clock_reason::kHardwareThermal},
-    {"clocks_event_reasons.hw_power_brake_slowdown", kReasonFlag, {}, clock_reason::kPowerBrake},
-});
-
-LogColumn column_called(std::string_view title) {
-  std::string name = lowercase(trim(title.substr(0, title.find('['))));
-  constexpr std::string_view kBeforeDriver535 = "clocks_throttle_reasons";
-  if (name.starts_with(kBeforeDriver535)) {
-    name.replace(0, kBeforeDriver535.size(), "clocks_event_reasons");
+/// Notices a file that ends inside its last cell, going by the same cell of the rows before.
+class LastCell {
+ public:
+  void accept(std::string_view cell) {
+    const std::size_t tail = tail_length(cell);
+    if (tail == cell.size()) return;
+    tails_agree_ &= previous_.empty() || tail == tail_length(previous_);
+    previous_ = cell;
   }
-  return find_column(kColumns, name);
-}
 
-/// The columns that a header line names; empty for any other line.
-std::vector<LogColumn> read_header(std::string_view line) {
-  std::vector<LogColumn> columns;
-  for (const std::string_view title : split(line, ',')) columns.push_back(column_called(title));
-  const auto is_reading = [](const LogColumn& column) { return column.role >= kReading; };
-  if (std::ranges::none_of(columns, is_reading)) columns.clear();
-  return columns;
-}
+  bool is_cut(std::string_view cell) const {
+    if (cell.empty()) return !previous_.empty();
+    if (is_missing(cell) || previous_.empty()) return false;
+    return unit_of(cell) != unit_of(previous_) ||
+           (tails_agree_ && tail_length(cell) < tail_length(previous_)) ||
+           (cell.size() < previous_.size() && previous_.starts_with(cell));
+  }
 
-std::string_view unit_of(std::string_view cell) {
-  return cell.substr(cell.find_last_of("0123456789") + 1);
-}
+ private:
+  /// What follows the leading digits: decimals and a unit, which nvidia-smi always writes alike.
+  static std::size_t tail_length(std::string_view cell) {
+    return cell.end() - std::ranges::find_if_not(cell, is_digit);
+  }
 
-enum class Line { kRow, kHeader, kUnreadable, kOther };
+  std::string previous_;
+  bool tails_agree_ = true;
+};
+
+enum class Line { kRow, kHeader, kDate, kUnreadable, kOther };
 
 class CsvLines {
  public:
-  explicit CsvLines(Input& input) : lines_(input) {}
+  CsvLines(const CsvLayout& layout, const LogClock& clock, bool dates_are_times)
+      : reader{clock, layout.decimal_mark},
+        layout_(layout),
+        header_(layout.header),
+        dates_are_times_(dates_are_times) {}
 
-  std::optional<Line> next() {
-    const auto line = lines_.next();
-    if (!line) return std::nullopt;
-    split_cells(*line);
-    if (read_row(columns_, cells_, clock_, row_) && !cut() && has_content(*line)) {
-      last_cell_ = cells_.back();
-      return Line::kRow;
-    }
-    if (auto header = read_header(*line); !header.empty()) {
-      columns_ = std::move(header);
-      return Line::kHeader;
-    }
-    const bool title = cells_.size() == 1 && !is_digit(line->front()) && !lines_.unterminated();
-    return columns_.empty() || title || !has_content(*line) ? Line::kOther : Line::kUnreadable;
+  Line read(std::string_view line, bool unterminated = false) {
+    const Line kind = classify(line, unterminated);
+    // What comes before the table, or between a header and its rows, is titles and units.
+    const bool preamble = !begun_ || (previous_ == Line::kHeader && !has_digit(line));
+    begun_ |= kind == Line::kRow || (kind == Line::kHeader && line == layout_.header_line);
+    previous_ = kind;
+    return kind == Line::kUnreadable && preamble ? Line::kOther : kind;
   }
 
-  Row& row() { return row_; }
+  RowReader reader;
+  Row row;
 
  private:
-  static bool has_content(std::string_view line) {
-    return line.find_first_not_of(", ") != std::string_view::npos;
-  }
+  static bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
 
-  void split_cells(std::string_view line) {
-    cells_.clear();
-    std::size_t start = 0;
-    for (std::size_t at = 0; at < line.size(); ++at) {
-      if (line[at] != ',') continue;
-      cells_.push_back(trim(line.substr(start, at - start)));
-      start = at + 1;
+  Line classify(std::string_view line, bool unterminated) {
+    if (!layout_.header_line.empty() && line == layout_.header_line) {
+      if (std::exchange(other_header_, false)) header_ = layout_.header;
+      return Line::kHeader;
     }
-    cells_.push_back(trim(line.substr(start)));
+    const LogColumns& columns = header_.columns;
+    split_csv(line, header_.separator, cells_);
+    drop_trailing_cells(cells_, columns.size());
+    const auto filled = std::ranges::count_if(cells_, [](auto cell) { return !cell.empty(); });
+    if (filled == 0) return Line::kOther;
+    if (columns.size() == 1 && line.size() >= 10 && read_date(line)) return Line::kDate;
+    const bool cut = unterminated && last_cell_.is_cut(cells_.back());
+    if (!cut && reader.read(columns, cells_, row)) {
+      last_cell_.accept(cells_.back());
+      if (dates_are_times_ && !known(row.sample.unix_s = date_s_)) return Line::kUnreadable;
+      return Line::kRow;
+    }
+    if (auto header = read_csv_header(line)) {
+      keep_one_time(header->columns);
+      header_ = std::move(*header);
+      other_header_ = true;
+      return Line::kHeader;
+    }
+    if (read_date(filled == 1 && !cells_.front().empty() ? cells_.front() : line))
+      return Line::kDate;
+    const char first = trim(line).front();
+    const bool words_only = filled == 1 || (layout_.header_line.empty() && !has_digit(line));
+    const bool title =
+        first == '#' || (words_only && !unterminated && !is_digit(first) && first != '"');
+    return title ? Line::kOther : Line::kUnreadable;
   }
 
-  /// Whether the file ends inside its last cell, going by the same cell of the row before.
-  bool cut() const {
-    if (!lines_.unterminated()) return false;
-    const std::string_view cell = cells_.back();
-    if (cell.empty()) return true;
-    if (cell.ends_with(']') || last_cell_.empty() || !is_digit(last_cell_.front())) return false;
-    if (last_cell_.starts_with("0x")) return cell.size() < last_cell_.size();
-    return unit_of(cell) != unit_of(last_cell_);
+  bool read_date(std::string_view line) {
+    if (has_role(header_.columns, Role::kStamp) || has_role(header_.columns, Role::kElapsed))
+      return false;
+    const double time_s = reader.clock.read(trim(line));
+    date_s_ = or_else(time_s, date_s_);
+    return known(time_s);
   }
 
-  LineReader lines_;
-  LogClock clock_;
-  std::vector<LogColumn> columns_;
+  const CsvLayout& layout_;
+  CsvHeader header_;
+  bool dates_are_times_;
+  bool other_header_ = false;
+  bool begun_ = false;
+  Line previous_ = Line::kOther;
+  double date_s_ = kMissing;
   std::vector<std::string_view> cells_;
-  std::string last_cell_;
-  Row row_;
+  LastCell last_cell_;
 };
 
-bool recognises(std::string_view head) {
-  Input input(-1, head);
-  CsvLines lines(input);
-  while (const auto line = lines.next()) {
-    if (line == Line::kHeader) return true;
-  }
-  return false;
-}
+/// What a trial reading of the head shows.
+struct Survey {
+  LogClock clock;
+  std::vector<Sample> rows;
+  std::vector<std::size_t> section_sizes;
+  std::size_t dates = 0;
+  std::size_t most_rows_a_date = 0;
+  bool gpus_are_named = false;
 
-struct Layout {
-  std::vector<double> times_s;
-  std::vector<std::size_t> rows_per_header;
+  /// Whether `date` ran once a sweep, and not once for a title.
+  bool dates_are_times() const { return dates >= 2 && most_rows_a_date <= Sweeps::kMostGpus; }
 };
 
-Layout survey(std::string_view head) {
-  Input input(-1, head);
-  CsvLines lines(input);
-  Layout layout;
-  while (const auto line = lines.next()) {
-    if (line == Line::kHeader) layout.rows_per_header.push_back(0);
-    if (line != Line::kRow) continue;
-    layout.times_s.push_back(lines.row().sample.unix_s);
-    ++layout.rows_per_header.back();
+Survey survey(Head head, const CsvLayout& layout, const LogClock& clock, bool dates_are_times) {
+  Survey found;
+  CsvLines lines(layout, clock, dates_are_times);
+  std::size_t since_date = 0;
+  bool new_section = true;
+  for (const std::string& line : head) {
+    const Line kind = lines.read(line);
+    new_section |= kind == Line::kHeader || kind == Line::kDate;
+    if (kind == Line::kDate) {
+      ++found.dates;
+      since_date = 0;
+    }
+    if (kind != Line::kRow) continue;
+    if (std::exchange(new_section, false)) found.section_sizes.push_back(0);
+    ++found.section_sizes.back();
+    found.most_rows_a_date = std::max(found.most_rows_a_date, ++since_date);
+    const Row& row = lines.row;
+    found.rows.push_back(row.sample);
+    found.gpus_are_named |=
+        !(row.index.empty() && row.bus_id.empty() && row.uuid.empty() && row.host.empty());
   }
-  return layout;
+  found.clock = lines.reader.clock;
+  return found;
 }
 
-void read(Input& input, const ImportOptions& options, RecordingSink& sink) {
-  const Layout layout = survey(input.peek(kHeadBytes).substr(0, kHeadBytes));
-  Sweeps sweeps(layout.times_s, layout.rows_per_header);
-  const bool dated = !layout.times_s.empty() && known(layout.times_s.front());
-  LogBuilder log("nvidia-smi-csv", dated, options, sink);
-  CsvLines lines(input);
+void read_rows(Head head, const CsvLayout& layout, Input& input, const ImportOptions& options,
+               RecordingSink& sink) {
+  const Survey first = survey(head, layout, LogClock(options.date_order), false);
+  const bool by_dates = first.dates_are_times();
+  Survey second = survey(head, layout, first.clock.rewound(), by_dates);
+  const bool timed = !second.rows.empty() && known(second.rows.front().unix_s);
+  if (second.gpus_are_named) second = {second.clock};
+  Sweeps sweeps(second.rows, second.section_sizes);
+
+  LogBuilder log("nvidia-smi-csv", timed && second.clock.dated(), options, sink);
+  CsvLines csv(layout, first.clock.rewound(), by_dates);
+  LineReader lines(input);
   while (const auto line = lines.next()) {
-    if (line == Line::kHeader) sweeps.on_header();
-    if (line == Line::kUnreadable) log.skip_row();
-    if (line != Line::kRow) continue;
-    Row& row = lines.row();
-    log.add(log.device_of(row, sweeps.position(row.sample.unix_s)), row.sample);
+    const Line kind = csv.read(*line, lines.unterminated());
+    if (kind == Line::kRow) {
+      log.add(log.device_of(csv.row, sweeps.position(csv.row.sample.unix_s)), csv.row.sample);
+    } else if (kind == Line::kUnreadable) {
+      sweeps.position(kMissing);
+      log.skip_row(lines.number(), *line);
+    } else if (kind != Line::kOther) {
+      sweeps.on_section();
+    }
   }
+  for (const std::string& warning : layout.warnings) log.warn(warning);
+  if (timed) log.warn(csv.reader.clock.doubt());
+  log.warn(sweeps.doubt());
   log.finish();
 }
 
+template <auto kFindLayout>
+constexpr Importer kImporterWith = {
+    [](Head head, const ImportOptions& options) { return kFindLayout(head, options).has_value(); },
+    [](Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
+      if (const auto layout = kFindLayout(head, options))
+        read_rows(head, *layout, input, options, sink);
+    }};
+
 }  // namespace
 
-const Importer kSmiCsvImporter = {recognises, read};
+const Importer kSmiCsvImporter = kImporterWith<layout_from_header>;
+const Importer kHeaderlessCsvImporter = kImporterWith<layout_from_cells>;
 
 }  // namespace gpuwhy

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "model/readings.hpp"
+#include "model/recording.hpp"
 
 namespace gpuwhy {
 
@@ -12,19 +12,24 @@ class Sweeps {
  public:
   static constexpr std::size_t kMostGpus = 16;
 
-  /// Learns the pattern from the first rows' times and from how many rows follow each header.
-  Sweeps(std::span<const double> times_s, std::span<const std::size_t> rows_per_header);
+  /// Learns the pattern from the first rows, and from how many follow each header or date line.
+  Sweeps(std::span<const Sample> rows, std::span<const std::size_t> section_sizes);
 
-  void on_header();
+  void on_section();
 
   /// The place in its sweep of the next row.
   std::size_t position(double time_s);
 
+  /// A warning that the GPUs rest on the rows' order; empty for a log of one GPU.
+  std::string doubt() const;
+
  private:
   std::size_t size_ = 1;
+  bool by_sections_ = false;
   double pause_s_ = kMissing;  // A longer step starts a sweep.
   double previous_s_ = kMissing;
   std::size_t next_ = 0;
+  std::size_t short_sweeps_ = 0;
 };
 
 }  // namespace gpuwhy

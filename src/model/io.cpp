@@ -46,31 +46,32 @@ std::string environment(const char* name) {
 
 std::string system_error_text() { return std::generic_category().message(errno); }
 
+Input::Input(int fd, std::string_view tail)
+    : read_some_([fd, tail](char* into, std::size_t room) mutable -> std::size_t {
+        while (fd >= 0) {
+          const ssize_t count = read(fd, into, room);
+          if (count > 0) return count;
+          if (count == 0) {
+            fd = -1;
+          } else if (errno != EINTR) {
+            throw InputError("cannot be read: " + system_error_text());
+          }
+        }
+        const std::size_t count = tail.copy(into, room);
+        tail.remove_prefix(count);
+        return count;
+      }) {}
+
 void Input::fill(std::size_t count) {
   constexpr std::size_t kBlockBytes = 1 << 16;
   std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
   end_ -= std::exchange(begin_, 0);
   buffer_.resize(std::max(buffer_.size(), count + kBlockBytes));
   while (end_ < count) {
-    const std::size_t added = read_some(buffer_.data() + end_, buffer_.size() - end_);
+    const std::size_t added = read_some_(buffer_.data() + end_, buffer_.size() - end_);
     if (added == 0) return;
     end_ += added;
   }
-}
-
-std::size_t Input::read_some(char* into, std::size_t room) {
-  while (fd_ >= 0) {
-    const ssize_t count = read(fd_, into, room);
-    if (count > 0) return count;
-    if (count == 0) {
-      fd_ = -1;
-    } else if (errno != EINTR) {
-      throw InputError("cannot be read: " + system_error_text());
-    }
-  }
-  const std::size_t count = tail_.copy(into, room);
-  tail_.remove_prefix(count);
-  return count;
 }
 
 }  // namespace gpuwhy

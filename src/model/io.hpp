@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,11 +38,16 @@ std::string environment(const char* name);
 /// The system's words for `errno`.
 std::string system_error_text();
 
-/// Bytes from a descriptor, from memory, or from one and then the other, with lookahead.
+/// A stream of bytes, with lookahead.
 class Input {
  public:
+  /// Puts up to `room` bytes at `into` and returns their number, which is 0 only at the end.
+  using Reader = std::function<std::size_t(char* into, std::size_t room)>;
+
+  explicit Input(Reader reader) : read_some_(std::move(reader)) {}
+
   /// Reads `fd`, which it does not own, if that is not -1, and then `tail`.
-  explicit Input(int fd, std::string_view tail = {}) : fd_(fd), tail_(tail) {}
+  explicit Input(int fd, std::string_view tail = {});
 
   /// The unread bytes: at least `count` unless the input ends first. Valid until the next call.
   std::string_view peek(std::size_t count) {
@@ -53,10 +59,7 @@ class Input {
 
  private:
   void fill(std::size_t count);
-  std::size_t read_some(char* into, std::size_t room);
-
-  int fd_;
-  std::string_view tail_;
+  Reader read_some_;
   std::string buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

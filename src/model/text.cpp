@@ -87,6 +87,10 @@ std::string lowercase(std::string_view text) {
   return result;
 }
 
+bool same_letters(std::string_view text, std::string_view lower) {
+  return text.size() == lower.size() && lowercase(text) == lower;
+}
+
 double parse_number(std::string_view text) {
   double value = 0;
   const char* end = std::to_address(text.end());
@@ -130,6 +134,14 @@ std::string shortened(std::string_view text, std::size_t width) {
     if (used >= width) return std::string(text.substr(0, bytes)) + "…";
     bytes += point.bytes;
   }
+}
+
+std::string excerpt(std::string_view text) {
+  return fmt::format("'{}'", shortened(printable(text.substr(0, 400)), 60));
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string format_duration(double seconds) {

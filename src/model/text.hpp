@@ -9,6 +9,7 @@ namespace gpuwhy {
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 inline std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -23,6 +24,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> words(std::string_view text);
 
 std::string lowercase(std::string_view text);
+
+/// Whether `text` is `lower` in any letter case.
+bool same_letters(std::string_view text, std::string_view lower);
 
 /// The number that is all of `text`, or `kMissing`.
 double parse_number(std::string_view text);
@@ -41,6 +45,12 @@ std::size_t display_width(std::string_view text);
 
 /// Valid UTF-8 cut to `width` columns, ending in an ellipsis if it was longer.
 std::string shortened(std::string_view text, std::size_t width);
+
+/// A piece of an input for a message: printable, short and in quotes.
+std::string excerpt(std::string_view text);
+
+/// "1 row", "2 rows".
+std::string counted(std::size_t count, std::string_view noun);
 
 /// "0.4 s", "67 s", "12 min", "3.5 h".
 std::string format_duration(double seconds);

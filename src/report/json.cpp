@@ -111,6 +111,7 @@ class Report {
     json_.key("mark").text_or_null(segment.mark == kNoMark ? std::string_view()
                                                            : gpu.marks[segment.mark]);
     json_.key("startup").boolean(phase.startup);
+    json_.key("gap").boolean(segment.gap);
     json_.key("evidence").text(evidence(phase, gpu));
     json_.key("advice").text(advice(phase, gpu).text());
   }

@@ -11,6 +11,7 @@ inline constexpr std::size_t kPageColumns = 100;
 
 /// The parameters of an ANSI style such as "1;31"; empty for plain text.
 using Style = std::string_view;
+inline constexpr Style kDim = "2";
 
 class Page {
  public:

@@ -17,7 +17,7 @@ class Explain(Case):
     def test_the_report_goes_to_output_and_warnings_to_errors(self):
         done = self.gpuwhy("explain", "-", stdin_text=SMI.read_text()[:-9])
         self.assertIn("Try first:", done.stdout)
-        self.assertEqual(done.stderr, "gpuwhy: warning: 1 unreadable row was skipped.\n")
+        self.assert_one_warning(done, "1 unreadable row was skipped: line 110.")
 
     def test_from_names_the_gpu(self):
         self.assertIn("about 7% of the SMs", self.gpuwhy("explain", DMON).stdout)
@@ -55,9 +55,10 @@ class Explain(Case):
     def test_failures_name_the_file_and_the_cause(self):
         (self.folder / "new").write_bytes(b"\x89GPUWHY\n\x09\0\0\0")
         (self.folder / "empty").write_text("")
+        (self.folder / "bare").mkdir()
         for name, cause in (
             ("absent", "No such file"),
-            (".", "Is a directory"),
+            ("bare", "no files in it"),
             ("empty", "is empty"),
             ("new", "Upgrade gpuwhy"),
         ):

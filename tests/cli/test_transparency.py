@@ -119,7 +119,8 @@ class Signals(Case):
             send(process.pid, signal.SIGTSTP)
             wait_until(lambda: state(process.pid) == state(command) == "T")
             send(process.pid, signal.SIGCONT)
-            wait_until(lambda: "T" not in (state(process.pid), state(command)))
+            # Until gpuwhy has run again, the kernel would stop it without asking.
+            wait_until(lambda: state(process.pid) == state(command) == "S")
         self.assertEqual(process.communicate("still here")[0], "still here")
 
 

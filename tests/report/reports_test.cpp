@@ -97,7 +97,7 @@ TEST(JsonReport, HasTheContractsKeysAndNullForWhatCannotBeKnown) {
     "schema": 1,
     "source": {"format": "nvidia-smi-csv", "skipped_rows": 1, "recording": null, "command": [],
                "exit_status": null, "slurm_job": null},
-    "warnings": ["1 unreadable row was skipped."],
+    "warnings": ["1 unreadable row was skipped: line 4. It is 'bad, row'."],
     "stragglers": [],
     "gpus": [{
       "id": "0", "name": null, "host": null, "uuid": null, "parent_uuid": null,
@@ -109,7 +109,7 @@ TEST(JsonReport, HasTheContractsKeysAndNullForWhatCannotBeKnown) {
         "start_s": 0, "end_s": 1.5, "limiter": "host", "candidates": ["host"],
         "confidence": "inferred", "pipe": null, "throttle": [], "energy_j": 82.5,
         "mean_power_w": 55, "sm_clock_mhz": null, "cpu_cores": null, "mark": null,
-        "startup": false, "evidence": "GPU busy 20% of the time"}]}]})json");
+        "startup": false, "gap": false, "evidence": "GPU busy 20% of the time"}]}]})json");
   nlohmann::json report = json_of(explain_text(
       "timestamp, utilization.gpu [%], power.draw [W]\n"
       "2026/12/25 00:00:00.5, 10 %, 50 W\n2026/12/25 00:00:02, 20 %, 60 W\nbad, row\n"));

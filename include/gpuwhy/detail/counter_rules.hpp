@@ -101,7 +101,8 @@ inline Candidates unsaturated_candidates(const Counters& c, double dram, double 
   for (const double pct : c.pipe_pct) pipe_unread |= std::isnan(pct);
   if (!(pipe < 50) || pipe_unread) open.add(Limiter::kCompute);
   if (!(dram < 15) && (pipe_unread || (std::isnan(dram) && pipe >= 10))) open.add(Limiter::kMixed);
-  if (c.while_busy(c.sm_pct) < 70) open.add(Limiter::kUnderfilled);
+  if (!(c.while_busy(c.sm_pct) >= 70)) open.add(Limiter::kUnderfilled);
+  if (std::isnan(c.sm_pct)) open.add(few_sms_candidates(c));
   if (c.nvlink_mib_s >= 20'000) open.add(Limiter::kCommunication);
   if (c.busy_pct < 85) open.add(Limiter::kHost);
   return open;
@@ -132,7 +133,7 @@ inline Candidates counter_candidates(const Counters& c) {
   return unsaturated_candidates(c, dram, pipe);
 }
 
-/// Judges a stretch in which something ran. Needs `busy_pct` and `sm_pct`.
+/// Judges a stretch in which something ran. Needs `busy_pct`.
 inline Verdict judge_counters(const Counters& counters) {
   Verdict verdict{counter_candidates(counters), Confidence::kMeasured};
   if (verdict.limiter() == Limiter::kCompute || verdict.limiter() == Limiter::kMixed) {

@@ -1,0 +1,61 @@
+"""Measures `gpuwhy explain` on a large CSV log beside pandas. Run by `./dev bench csv`.
+
+The log is constructed: a real recording's rows, repeated for 8 GPUs with new times.
+"""
+
+import datetime
+import itertools
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from checks.timing import measure
+
+SAMPLE = Path(__file__).parent.parent / "tests/data/recordings/h200/survey.smi.csv"
+SIZES_GB = [0.25, 0.5, 1.0]
+ROUNDS = 3
+
+# pandas at its best: no units to strip, and the stamps' format given.
+PANDAS = """
+import sys, pandas
+table = pandas.read_csv(sys.argv[1], skipinitialspace=True, parse_dates=["timestamp"],
+                        date_format="%Y/%m/%d %H:%M:%S.%f")
+assert table["timestamp"].dtype.kind == "M" and table["power.draw [W]"].dtype.kind == "f"
+"""
+
+
+def write_log(path: Path, size_gb: float) -> None:
+    header, *rows = SAMPLE.read_text().splitlines()
+    titles = header.split(", ")
+    kept = [i for i, title in enumerate(titles) if title not in ("timestamp", "index")]
+    tails = [
+        ", ".join(cells[i].split()[0] if "[" in titles[i] else cells[i] for i in kept)
+        for cells in (row.split(", ") for row in rows)
+    ]
+    start = datetime.datetime(2026, 1, 1)
+    with path.open("w") as log:
+        size = log.write(", ".join(["timestamp", "index", *(titles[i] for i in kept)]) + "\n")
+        for second, tail in enumerate(itertools.cycle(tails)):
+            stamp = f"{start + datetime.timedelta(seconds=second):%Y/%m/%d %H:%M:%S}"
+            size += log.write("".join(f"{stamp}.10{gpu}, {gpu}, {tail}\n" for gpu in range(8)))
+            if size >= size_gb * 1e9:
+                return
+
+
+def main() -> None:
+    gpuwhy, python_with_pandas = sys.argv[1:3]
+    programs = {"gpuwhy": [gpuwhy, "explain"], "pandas": [python_with_pandas, "-c", PANDAS]}
+    for size_gb in SIZES_GB:
+        with tempfile.NamedTemporaryFile() as log:
+            write_log(Path(log.name), size_gb)
+            rounds = [
+                [measure([*line, log.name]) for line in programs.values()] for _ in range(ROUNDS)
+            ]
+        for name, runs in zip(programs, zip(*rounds, strict=True), strict=True):
+            seconds, memory_mib = map(statistics.median, zip(*runs, strict=True))
+            print(f"{size_gb:4} GB, {name}: {seconds:5.2f} s, {memory_mib:4.0f} MiB", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""Fuzzes each parser under ASan and UBSan. Run by `./dev fuzz [SECONDS [TARGET...]]`."""
+
+import gzip
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+DATA = Path(__file__).parent.parent.parent / "tests" / "data"
+
+TABLE = """Sat Jan 31 12:00:0{0} 2026
++-----------------------------------------------------------------------------+
+| NVIDIA-SMI 580.65      Driver Version: 580.65      CUDA Version: 13.0       |
+|   0  Tesla T4            On   | 00000000:00:04.0 Off |                    0 |
+| N/A   5{0}C    P0    6{0}W /  70W |   1158MiB / 15360MiB |     9{0}%      Default |
+"""
+DCGMI = "#Entity DVNAM GPUTL POWER SMACT DRAMA TOTEC DVCCTR\nID\n" + "".join(
+    f"{entity} Tesla T4 9{i} 6{i}.500 0.9{i}0 N/A {i}5000 4\n"
+    for i in range(9)
+    for entity in ("GPU 0", "GPU-I 3")
+)
+SAVED = 'Time;Host;GPU Util (%);Power [W]\r\n"03/04/2026 11:59:5{0} PM +01:00";n1;9{0};1 250,5\r\n'
+DATED = (
+    "Sat Jan 31 12:00:0{0} CET 2026\npower.draw [W], utilization.gpu [%]\n70 W, 9{0} %\n9 W, 0 %\n"
+)
+
+
+def repeated(pattern: str) -> bytes:
+    return "".join(pattern.format(i) for i in range(6)).encode()
+
+
+def seeds() -> dict[str, list[bytes]]:
+    def start_of(name: str) -> bytes:
+        lines = (DATA / "recordings" / "h100" / name).read_bytes().splitlines(keepends=True)
+        return b"".join(lines[:14])
+
+    smi = start_of("limiters.smi.csv")
+    found = {
+        "csv": [smi, repeated(SAVED), repeated(DATED)],
+        "headerless": [smi.split(b"\n", 1)[1], repeated("179819161{0}.5, 9{0} %, 70.25 W\n")],
+        "dmon": [start_of("limiters.dmon.txt"), b"12:00:00 # gpu pwr sm\n12:00:01 0 70 99\n"],
+        "table": [repeated(TABLE)],
+        "dcgmi": [DCGMI.encode()],
+        "recording": [path.read_bytes() for path in (DATA / "formats").iterdir()],
+    }
+    logs = [group[0] for group in found.values()]
+    found["packed"] = [*logs, *map(gzip.compress, logs), smi.decode().encode("utf-16")]
+    return found
+
+
+def fuzz(build: Path, target: str, seconds: str) -> bool:
+    """Keeps the corpus, the log and any failing input in the build folder."""
+    corpus = build / "corpus" / target
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds()[target]):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    flags = [f"-max_total_time={seconds}", "-timeout=10", f"-artifact_prefix={corpus}-"]
+    log = corpus.with_suffix(".log")
+    with log.open("w") as output:
+        environment = {**os.environ, "FUZZ_TARGET": target, "TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
+        done = subprocess.run([build / "fuzzer", *flags, corpus], env=environment, stderr=output)
+    ending = re.search(r"Done .*", log.read_text(errors="replace"))
+    print(f"{target}: {ending[0] if ending else f'FAILED; see {log}'}", flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    build = Path(sys.argv[1])
+    seconds, *targets = sys.argv[2:] or ["600"]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        clean = list(pool.map(lambda target: fuzz(build, target, seconds), targets or seeds()))
+    return 0 if all(clean) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,92 @@
+// libFuzzer's entry point. FUZZ_TARGET names the parser, and what it reads goes on to the reports.
+
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+
+#include "analysis/analyzer.hpp"
+#include "import/importers.hpp"
+#include "import/line_reader.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+#include "store/chunk.hpp"
+#include "store/reader.hpp"
+
+namespace gpuwhy {
+namespace {
+
+using Target = void (*)(std::string_view bytes, RecordingSink& sink);
+
+/// The flags follow from the input's length, so that a seed is simply a log.
+ImportOptions options_for(std::string_view bytes) {
+  ImportOptions options;
+  if (bytes.size() % 2 == 0) options.interval_s = 1;
+  if (bytes.size() % 5 == 0) options.columns = {"timestamp", "utilization.gpu", "power.draw"};
+  if (bytes.size() % 7 == 0) options.columns = {"gpu", "pwr", "sm"};
+  if (bytes.size() % 11 == 0) options.date_order = DateOrder::kDayFirst;
+  return options;
+}
+
+template <const Importer& kImporter>
+void read_log(std::string_view bytes, RecordingSink& sink) {
+  Input input(-1, bytes);
+  const ImportOptions options = options_for(bytes);
+  const std::vector<std::string> head = head_lines(head_of(input));
+  if (kImporter.recognises(head, options)) kImporter.read(head, input, options, sink);
+}
+
+/// Tells the format from the content, through gzip and UTF-16.
+void read_any(std::string_view bytes, RecordingSink& sink) {
+  Input input(-1, bytes);
+  import_input(input, options_for(bytes), sink);
+}
+
+/// Mends the checksums, which would otherwise keep every mutation from the decoders.
+std::string resealed(std::string_view bytes) {
+  constexpr std::size_t kFileHeaderBytes = 12;
+  constexpr std::size_t kFramingBytes = 12;
+  std::string sealed(bytes.substr(0, kFileHeaderBytes));
+  for (bytes.remove_prefix(sealed.size()); bytes.size() >= kFramingBytes;) {
+    const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
+    const std::size_t length = byte(4) + (std::size_t{256} * byte(5));
+    if (length > bytes.size() - kFramingBytes) break;
+    store::append_chunk(sealed, {bytes.substr(0, 4), bytes.substr(8, length)});
+    bytes.remove_prefix(length + kFramingBytes);
+  }
+  return sealed.append(bytes);
+}
+
+void read_recording(std::string_view bytes, RecordingSink& sink) {
+  const std::string sealed = resealed(bytes);
+  Input input(-1, sealed);
+  store::read_recording(input, sink);
+}
+
+Target chosen_target() {
+  const std::map<std::string, Target> targets = {
+      {"csv", read_log<kSmiCsvImporter>},  {"headerless", read_log<kHeaderlessCsvImporter>},
+      {"dmon", read_log<kDmonImporter>},   {"table", read_log<kSmiTableImporter>},
+      {"dcgmi", read_log<kDcgmiImporter>}, {"packed", read_any},
+      {"recording", read_recording}};
+  return targets.at(environment("FUZZ_TARGET"));
+}
+
+}  // namespace
+}  // namespace gpuwhy
+
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage): libFuzzer calls it
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace gpuwhy;
+  static const Target target = chosen_target();
+  Analyzer analyzer;
+  try {
+    target({reinterpret_cast<const char*>(data), size}, analyzer);
+  } catch (const Error&) {
+    return 0;  // A refusal is a right answer. Any other exception is a fault.
+  }
+  const Findings findings = analyzer.finish();
+  write_json_report(findings, "", [](std::string_view) {});
+  const std::string text = text_report(findings, false) + text_warnings(findings.warnings, false);
+  if (text.find('\x1b') != std::string::npos) std::abort();
+  return 0;
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "import/importers.hpp"
+
+namespace gpuwhy {
+
+/// The flags that say what a log may not, which `explain` and `compare` share.
+class LogOptions {
+ public:
+  explicit LogOptions(Options& options);
+
+  /// After parsing: streams the files and folders to `sink`.
+  void import(const Arguments& paths, RecordingSink& sink) const;
+
+ private:
+  const Options& options_;
+  double interval_s_ = kMissing;
+  std::string gpu_name_;
+  std::string columns_;
+  std::string dates_;
+};
+
+/// Throws a `UsageError` if writing to `output` would replace one of the inputs.
+void refuse_to_replace(const std::string& output, const Arguments& inputs, const Options& options);
+
+}  // namespace gpuwhy

@@ -1,0 +1,51 @@
+#include "import/csv_cells.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+void split_quoted(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+  for (std::size_t start = 0, end = 0; start <= line.size(); start = end + 1) {
+    const bool opens = trim(line.substr(start)).starts_with('"');
+    bool inside = false;
+    for (end = start; end < line.size() && (inside || line[end] != separator); ++end) {
+      inside ^= opens && line[end] == '"';
+    }
+    std::string_view cell = trim(line.substr(start, end - start));
+    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
+      cell = trim(cell.substr(1, cell.size() - 2));
+    }
+    cells.push_back(cell);
+  }
+}
+
+}  // namespace
+
+void split_csv(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+  cells.clear();
+  if (line.find('"') != std::string_view::npos) {
+    // A spreadsheet that did not split the rows saves each as one quoted cell.
+    const std::string_view whole = trim(line);
+    const bool one_cell = whole.starts_with('"') && whole.find('"', 1) == whole.size() - 1;
+    split_quoted(one_cell ? whole.substr(1, whole.size() - 2) : line, separator, cells);
+    return;
+  }
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line[at] != separator) continue;
+    cells.push_back(trim({line.begin() + start, line.begin() + at}));
+    start = at + 1;
+  }
+  cells.push_back(trim(line.substr(start)));
+}
+
+std::vector<std::string_view> split_csv(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  split_csv(line, separator, cells);
+  return cells;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,127 @@
+#include "import/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "model/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Passes a stream on, saying which of several files it came from.
+class FileLabel final : public RecordingSink {
+ public:
+  FileLabel(std::string host, std::string path, RecordingSink& sink)
+      : host_(std::move(host)), path_(std::move(path)), sink_(sink) {}
+
+  void on_source(const Source& source) override { sink_.on_source(source); }
+  void on_device(std::size_t index, const Device& device) override {
+    Device placed = device;
+    if (placed.host.empty()) placed.host = host_;
+    sink_.on_device(index, placed);
+  }
+  void on_sample(std::size_t device, const Sample& sample) override {
+    sink_.on_sample(device, sample);
+  }
+  void on_mark(const Mark& mark) override { sink_.on_mark(mark); }
+  void on_warning(const std::string& text) override { sink_.on_warning(path_ + ": " + text); }
+  void on_end(const Ending& ending) override { sink_.on_end(ending); }
+
+ private:
+  std::string host_;
+  std::string path_;
+  RecordingSink& sink_;
+};
+
+void add_folder(const fs::path& folder, std::vector<std::string>& files) {
+  const auto first = static_cast<std::ptrdiff_t>(files.size());
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code dangling;
+    if (entry->path().filename().native().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file(dangling)) {
+      files.push_back(entry->path());
+    }
+  }
+  if (error) throw Error(fmt::format("{} cannot be listed: {}", folder.native(), error.message()));
+  if (std::ssize(files) == first)
+    throw Error(folder.native() + " is a folder with no files in it.");
+  std::sort(files.begin() + first, files.end());
+}
+
+/// The first of a file's name, its folder's name and its path that tells it from all the others.
+std::vector<std::string> host_names(const std::vector<std::string>& files) {
+  const auto stem = [](const fs::path& path) {
+    return (path.extension() == ".gz" ? path.stem() : path).stem().native();
+  };
+  const auto folder = [](const fs::path& path) { return path.parent_path().filename().native(); };
+  for (const auto name_of : {+stem, +folder}) {
+    std::vector<std::string> names(files.size());
+    std::ranges::transform(files, names.begin(), name_of);
+    if (std::set(names.begin(), names.end()).size() == files.size()) return names;
+  }
+  return files;
+}
+
+void import_file(const std::string& path, const ImportOptions& options, RecordingSink& sink) {
+  const Fd file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw InputError("cannot be opened: " + system_error_text());
+  Input input(file.get());
+  import_input(input, options, sink);
+}
+
+}  // namespace
+
+std::vector<std::string> files_named(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::error_code error;
+    path != "-" && fs::is_directory(path, error) ? add_folder(path, files) : files.push_back(path);
+  }
+  // One file under two names would count its energy twice.
+  std::set<fs::path> seen;
+  std::erase_if(files, [&](const std::string& path) {
+    std::error_code error;
+    const fs::path real = fs::canonical(path, error);
+    return !seen.insert(error ? fs::path(path) : real).second;
+  });
+  return files;
+}
+
+void import_files(const std::vector<std::string>& paths, const ImportOptions& options,
+                  RecordingSink& sink) {
+  const std::vector<std::string> files = files_named(paths);
+  const std::vector<std::string> hosts = host_names(files);
+  std::vector<std::string> others;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::string name = files[i] == "-" ? "standard input" : files[i];
+    FileLabel labelled(hosts[i], name, sink);
+    try {
+      import_file(files[i], options, files.size() > 1 ? labelled : sink);
+    } catch (const InputError& error) {
+      const bool asked_for = std::ranges::find(paths, files[i]) != paths.end();
+      const bool last_hope = others.size() + 1 == files.size();
+      if (asked_for || last_hope || dynamic_cast<const NotALog*>(&error) == nullptr) {
+        throw Error(fmt::format("{} {}", name, error.what()));
+      }
+      others.push_back(name);
+    }
+  }
+  if (others.empty()) return;
+  if (const std::size_t count = others.size(); count > 5) {
+    others.resize(4);
+    others.push_back(counted(count - 4, "other file"));
+  }
+  sink.on_warning("No GPU samples were found in " + join_list(others, "or") + ".");
+}
+
+}  // namespace gpuwhy
