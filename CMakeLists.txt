@@ -47,7 +47,9 @@ find_package(tl-expected REQUIRED)
 find_package(ZLIB REQUIRED)
 
 include(cmake/embed.cmake)
+include(cmake/uplot.cmake)
 add_subdirectory(src)
+include(cmake/packages.cmake)
 
 if(GPUWHY_TESTS)
   enable_testing()

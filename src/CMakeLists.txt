@@ -17,7 +17,13 @@ gpuwhy_module(report gpuwhy_analysis)
 gpuwhy_module(cli gpuwhy_capture gpuwhy_import gpuwhy_report PRIVATE CLI11::CLI11)
 
 gpuwhy_embed(gpuwhy_model embedded_gpu_table ${PROJECT_SOURCE_DIR}/data/gpus.csv)
+gpuwhy_embed(gpuwhy_report embedded_page_style ${CMAKE_CURRENT_SOURCE_DIR}/report/page/page.css)
+gpuwhy_embed(gpuwhy_report embedded_page_script ${CMAKE_CURRENT_SOURCE_DIR}/report/page/timeline.js)
+gpuwhy_embed(gpuwhy_report embedded_uplot_style ${uplot}/dist/uPlot.min.css)
+gpuwhy_embed(gpuwhy_report embedded_uplot_script ${uplot}/dist/uPlot.iife.min.js)
+gpuwhy_embed(gpuwhy_report embedded_uplot_licence ${uplot}/LICENSE)
 gpuwhy_embed(gpuwhy_cli embedded_demo_recording ${PROJECT_SOURCE_DIR}/data/demo.gpuwhy)
+gpuwhy_embed(gpuwhy_cli embedded_manual ${PROJECT_SOURCE_DIR}/docs/gpuwhy.1.in)
 target_compile_definitions(gpuwhy_model PUBLIC GPUWHY_VERSION="${PROJECT_VERSION}")
 
 add_executable(gpuwhy cli/main.cpp)
@@ -31,4 +37,3 @@ if(GPUWHY_PORTABLE)
     COMMAND ${CMAKE_COMMAND} -DBINARY=$<TARGET_FILE:gpuwhy>
             -P ${PROJECT_SOURCE_DIR}/cmake/remove_rpath.cmake)
 endif()
-install(TARGETS gpuwhy)

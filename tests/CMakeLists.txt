@@ -40,6 +40,10 @@ foreach(script ${scripts})
     ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 300)
 endforeach()
 
+add_test(NAME page COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/page/page.test.js)
+set_tests_properties(page PROPERTIES
+  ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+
 add_test(NAME subproject COMMAND ${CMAKE_CTEST_COMMAND}
   --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/subproject ${CMAKE_CURRENT_BINARY_DIR}/subproject
   --build-generator ${CMAKE_GENERATOR} --build-options -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}

@@ -7,6 +7,7 @@
 #include "analysis/analyzer.hpp"
 #include "import/importers.hpp"
 #include "import/line_reader.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 #include "store/chunk.hpp"
@@ -79,14 +80,19 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace gpuwhy;
   static const Target target = chosen_target();
   Analyzer analyzer;
+  SeriesCollector series(32);
+  FanOut sinks;
+  sinks.add(analyzer);
+  sinks.add(series);
   try {
-    target({reinterpret_cast<const char*>(data), size}, analyzer);
+    target({reinterpret_cast<const char*>(data), size}, sinks);
   } catch (const Error&) {
     return 0;  // A refusal is a right answer. Any other exception is a fault.
   }
   const Findings findings = analyzer.finish();
   write_json_report(findings, "", [](std::string_view) {});
-  const std::string text = text_report(findings, false) + text_warnings(findings.warnings, false);
+  const std::string text = text_report(findings, false) + text_warnings(findings.warnings, false) +
+                           html_report(findings, series, "");
   if (text.find('\x1b') != std::string::npos) std::abort();
   return 0;
 }

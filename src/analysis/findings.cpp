@@ -20,4 +20,17 @@ bool GpuFindings::rarely_sampled() const {
   return !phases.empty() && measured_s() >= 59 * static_cast<double>(totals.samples - 1);
 }
 
+double sum_over_cards(const Findings& findings, const GpuSet& set, double Totals::* figure) {
+  double total = kMissing;
+  std::vector<std::string> cards;
+  for (const std::size_t i : set) {
+    const GpuFindings& gpu = findings.gpus[i];
+    if (!known(gpu.totals.*figure) || std::ranges::count(cards, gpu.device.parent_uuid) > 0)
+      continue;
+    if (gpu.device.is_mig()) cards.push_back(gpu.device.parent_uuid);
+    total = or_else(total, 0) + gpu.totals.*figure;
+  }
+  return total;
+}
+
 }  // namespace gpuwhy

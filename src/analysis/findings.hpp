@@ -88,4 +88,14 @@ struct Findings {
   std::vector<Straggler> stragglers;
 };
 
+/// Indices into `Findings::gpus`.
+using GpuSet = std::vector<std::size_t>;
+
+/// Adds up a figure that belongs to a card, once however many of its MIG instances are in the set.
+double sum_over_cards(const Findings& findings, const GpuSet& set, double Totals::* figure);
+
+inline double energy_j(const Findings& findings, const GpuSet& set) {
+  return sum_over_cards(findings, set, &Totals::energy_j);
+}
+
 }  // namespace gpuwhy

@@ -20,7 +20,7 @@ Recorder::Recorder(GpuSource& gpus, const Source& source, RecordingSink& sink, d
     Device device = gpus.devices()[i];
     device.host = source.host;
     sink.on_device(i, device);
-    if (const auto pids = gpus.processes(i)) watched_[i].sharing.before_command(*pids);
+    if (const auto pids = gpus.process_ids(i)) watched_[i].sharing.before_command(*pids);
   }
   sample(now_s);
 }
@@ -35,7 +35,7 @@ void Recorder::poll_processes(double now_s) {
   polled_s_ = now_s;
   if (tree_) cpu_ = tree_->update(now_s);
   for (std::size_t i = 0; i < watched_.size(); ++i) {
-    const auto pids = gpus_.processes(i);
+    const auto pids = gpus_.process_ids(i);
     watched_[i].processes =
         pids ? watched_[i].sharing.count(*pids, tree_ ? &*tree_ : nullptr) : Sharing::Count{};
   }

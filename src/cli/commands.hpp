@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+#include <string_view>
+
 #include "cli/options.hpp"
 
 namespace gpuwhy {
@@ -10,6 +13,20 @@ int record_main(const Arguments& arguments);
 int explain_main(const Arguments& arguments);
 int demo_main(const Arguments& arguments);
 int doctor_main(const Arguments& arguments);
+int top_main(const Arguments& arguments);
+int compare_main(const Arguments& arguments);
 int mark_main(const Arguments& arguments);
+int manual_main(const Arguments& arguments);
+int completion_main(const Arguments& arguments);
+
+struct Subcommand {
+  std::string_view name;
+  std::string_view summary;
+  int (*main)(const Arguments&);
+
+  Help help() const;
+};
+
+std::span<const Subcommand> subcommands();
 
 }  // namespace gpuwhy

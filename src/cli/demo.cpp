@@ -1,6 +1,8 @@
-#include "analysis/analyzer.hpp"
+#include "cli/analysis_sink.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/html_option.hpp"
+#include "report/html.hpp"
 #include "store/reader.hpp"
 
 namespace gpuwhy {
@@ -14,12 +16,16 @@ int demo_main(const Arguments& arguments) {
                   "kinds of work in turn. Needs no GPU.");
   bool as_json = false;
   options.flag("--json", as_json, "Write the report as JSON");
+  HtmlOption html(options);
   options.parse(arguments);
+  html.check({}, as_json);
 
   Input input(-1, embedded_demo_recording());
-  Analyzer analyzer;
-  store::read_recording(input, analyzer);
-  print_report(analyzer.finish(), as_json);
+  AnalysisSink sink(html.wanted());
+  store::read_recording(input, sink);
+  const Findings findings = sink.finish();
+  if (!html.takes_standard_output()) print_report(findings, as_json);
+  if (html.wanted()) html.write(html_report(findings, sink.series(), "gpuwhy demo"));
   return 0;
 }
 

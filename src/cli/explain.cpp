@@ -1,8 +1,11 @@
-#include "analysis/analyzer.hpp"
+#include "cli/analysis_sink.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/html_option.hpp"
 #include "cli/log_options.hpp"
+#include "model/text.hpp"
 #include "report/csv.hpp"
+#include "report/html.hpp"
 #include "report/text.hpp"
 
 namespace gpuwhy {
@@ -16,6 +19,7 @@ int explain_main(const Arguments& arguments) {
   bool list_phases = false;
   std::string csv_path;
   options.flag("--json", as_json, "Write the report as JSON");
+  HtmlOption html(options);
   options.text("--csv", "FILE", csv_path, "Also write every sample as CSV; '-' writes only that");
   options.flag("--phases", list_phases, "List every phase, numbered, instead of grouping them");
   LogOptions logs(options);
@@ -23,10 +27,10 @@ int explain_main(const Arguments& arguments) {
   if (files.empty()) options.reject("explain needs a file");
   if (csv_path == "-" && as_json) options.reject("--csv - and --json both need standard output");
   refuse_to_replace(csv_path, files, options);
+  html.check(files, as_json || csv_path == "-");
+  if (html.wanted() && html.path() == csv_path) options.reject("--html and --csv name one file");
 
-  Analyzer analyzer;
-  FanOut sinks;
-  sinks.add(analyzer);
+  AnalysisSink sinks(html.wanted());
   // Created at the first rows, so that an input that cannot be read leaves the old file alone.
   std::optional<Output> csv_file;
   CsvWriter csv([&](std::string_view text) {
@@ -36,8 +40,8 @@ int explain_main(const Arguments& arguments) {
   if (!csv_path.empty()) sinks.add(csv);
   logs.import(files, sinks);
 
-  const Findings findings = analyzer.finish();
-  if (csv_path == "-") {
+  const Findings findings = sinks.finish();
+  if (csv_path == "-" || html.takes_standard_output()) {
     print_warnings(findings.warnings);
   } else if (list_phases && !as_json) {
     standard_output().write(text_phase_list(findings, standard_output().wants_colour()));
@@ -45,6 +49,7 @@ int explain_main(const Arguments& arguments) {
   } else {
     print_report(findings, as_json);
   }
+  if (html.wanted()) html.write(html_report(findings, sinks.series(), join_list(files, "and")));
   return 0;
 }
 

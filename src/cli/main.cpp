@@ -3,35 +3,37 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "model/error.hpp"
+#include "report/layout.hpp"
 
 namespace gpuwhy {
 namespace {
 
-struct Subcommand {
-  std::string_view name;
-  std::string_view summary;
-  int (*main)(const Arguments&);
-};
-
-constexpr auto kSubcommands = std::to_array<Subcommand>({
-    {"run", "Run a command, and say what the GPU did meanwhile", run_main},
-    {"record", "The same, for work that is already running", record_main},
-    {"explain", "The same, from a recording or a log of nvidia-smi; needs no GPU", explain_main},
-    {"demo", "The same, on a real recording that is built in; needs no GPU", demo_main},
-    {"doctor", "Say what can be measured on this machine, and how to get the rest", doctor_main},
-    {"mark", "Name the phase that begins now, from inside a watched command", mark_main},
-});
+// Written here because CLI11's own layout differs between the versions of the two build routes.
+std::string help_text(const Help& help) {
+  Page page(false);
+  page.paragraph(fmt::format("Usage: {} [OPTIONS] {}", help.command, help.operands));
+  page.space();
+  page.paragraph(help.description);
+  page.space();
+  std::vector<Page::Row> rows;
+  for (const Help::Flag& flag : help.flags) {
+    const std::string letter = flag.letter.empty() ? "" : "-" + flag.letter + ", ";
+    rows.push_back(
+        {{fmt::format("  {}--{} {}", letter, flag.name, flag.value)}, {flag.description}});
+  }
+  page.table(rows, 1);
+  return page.text();
+}
 
 std::string usage() {
   std::string text =
       "gpuwhy tells what an NVIDIA GPU is really doing.\n\nUsage: gpuwhy COMMAND [OPTIONS]\n\n";
-  for (const Subcommand& command : kSubcommands)
-    text += fmt::format("  {:<9}{}\n", command.name, command.summary);
+  for (const Subcommand& command : subcommands())
+    text += fmt::format("  {:<12}{}\n", command.name, command.summary);
   return text + "\nStart with `gpuwhy run -- python train.py`. Each command takes --help.\n";
 }
 
@@ -46,11 +48,16 @@ int dispatch(Arguments arguments) {
     standard_output().write(first == "--version" ? "gpuwhy " GPUWHY_VERSION "\n" : usage());
     return 0;
   }
-  const auto* command = std::ranges::find(kSubcommands, first, &Subcommand::name);
-  if (command == kSubcommands.end()) {
+  const auto command = std::ranges::find(subcommands(), first, &Subcommand::name);
+  if (command == subcommands().end()) {
     throw UsageError(fmt::format("'{}' is not a command. See `gpuwhy --help`.", first));
   }
-  return command->main({arguments.begin() + 1, arguments.end()});
+  try {
+    return command->main({arguments.begin() + 1, arguments.end()});
+  } catch (const Help& help) {
+    standard_output().write(help_text(help));
+    return 0;
+  }
 }
 
 /// Keeps a recording from taking a closed stream's number. A watched command finds it closed still.
@@ -67,8 +74,6 @@ int main(int argc, char** argv) {
   gpuwhy::occupy_closed_streams();
   try {
     return gpuwhy::dispatch({argv + std::min(argc, 1), argv + argc});
-  } catch (const gpuwhy::HelpShown&) {
-    return 0;
   } catch (const gpuwhy::UsageError& error) {
     gpuwhy::say(error.what());
     return 2;

@@ -5,30 +5,20 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "cli/console.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
-#include "report/layout.hpp"
 
 namespace gpuwhy {
 namespace {
 
-// Written here because CLI11's own layout differs between the versions of the two build routes.
-std::string help_text(const CLI::App& app, const std::string& operands) {
-  Page page(false);
-  page.paragraph(fmt::format("Usage: {} [OPTIONS] {}", app.get_name(), operands));
-  page.space();
-  page.paragraph(app.get_description());
-  page.space();
-  std::vector<Page::Row> rows;
+Help help_of(const CLI::App& app, const std::string& operands) {
+  Help help{app.get_name(), operands, app.get_description()};
   for (const CLI::Option* option : app.get_options()) {
-    std::string names = "  ";
-    for (const std::string& letter : option->get_snames()) names += "-" + letter + ", ";
-    names += "--" + option->get_lnames().front() + " " + option->get_option_text();
-    rows.push_back({{names}, {option->get_description()}});
+    help.flags.push_back({option->get_snames().empty() ? "" : option->get_snames().front(),
+                          option->get_lnames().front(), option->get_option_text(),
+                          option->get_description()});
   }
-  page.table(rows, 1);
-  return page.text();
+  return help;
 }
 
 }  // namespace
@@ -48,6 +38,11 @@ void Options::flag(const std::string& names, bool& value, const std::string& hel
 void Options::text(const std::string& names, const std::string& shown_as, std::string& value,
                    const std::string& help) {
   app_->add_option(names, value, help)->option_text(shown_as);
+}
+
+void Options::list(const std::string& names, const std::string& shown_as, Arguments& values,
+                   const std::string& help) {
+  app_->add_option(names, values, help)->option_text(shown_as)->allow_extra_args(false);
 }
 
 void Options::duration(const std::string& names, double& seconds, const std::string& help) {
@@ -71,7 +66,7 @@ Arguments Options::parse(const Arguments& arguments, bool stop_at_operand) {
   Arguments flags;
   Arguments operands;
   for (auto word = arguments.begin(); word != arguments.end(); ++word) {
-    const bool is_flag = word->size() > 1 && word->starts_with('-');
+    const bool is_flag = word->size() > 1 && word->starts_with('-') && !word->starts_with("-:");
     if (*word == "--" || (!is_flag && stop_at_operand)) {
       operands.insert(operands.end(), is_flag ? word + 1 : word, arguments.end());
       break;
@@ -88,8 +83,7 @@ Arguments Options::parse(const Arguments& arguments, bool stop_at_operand) {
     std::ranges::reverse(flags);
     app_->parse(flags);
   } catch (const CLI::CallForHelp&) {
-    standard_output().write(help_text(*app_, operands_));
-    throw HelpShown{};
+    throw help_of(*app_, operands_);
   } catch (const CLI::ParseError& error) {
     reject(error.what());
   }

@@ -12,8 +12,19 @@ namespace gpuwhy {
 
 using Arguments = std::vector<std::string>;
 
-/// Thrown once a subcommand's help has been printed.
-struct HelpShown {};
+/// Thrown for --help. The manual page and the shell completions are made from it too.
+struct Help {
+  struct Flag {
+    std::string letter;  ///< Empty if it has only its long name.
+    std::string name;
+    std::string value;  ///< Such as "FILE"; empty if it takes none.
+    std::string description;
+  };
+  std::string command;
+  std::string operands;
+  std::string description;
+  std::vector<Flag> flags;
+};
 
 /// A subcommand's flags. CLI11 is slow to compile, so it stays behind this class.
 class Options {
@@ -26,10 +37,14 @@ class Options {
   void text(const std::string& names, const std::string& shown_as, std::string& value,
             const std::string& help);
 
+  /// For a flag that may be given several times.
+  void list(const std::string& names, const std::string& shown_as, Arguments& values,
+            const std::string& help);
+
   /// Takes "0.5", "200ms", "5m" and the like.
   void duration(const std::string& names, double& seconds, const std::string& help);
 
-  /// Returns the operands, untouched. Throws `UsageError` or `HelpShown`.
+  /// Returns the operands, untouched. Throws `UsageError` or `Help`.
   Arguments parse(const Arguments& arguments);
 
   /// The same, but everything from the first operand on is an operand: it is a command line.

@@ -2,7 +2,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/html_option.hpp"
 #include "cli/watch_options.hpp"
+#include "model/text.hpp"
+#include "report/html.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -18,11 +21,28 @@ bool asks_to_end(const signalfd_siginfo& event) {
   return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT;
 }
 
-void wait_for_end(Watch& watch, const Signals& signals, double duration_s) {
+bool is_running(int pid) {
+  const std::string status = read_small_file(fmt::format("/proc/{}/status", pid));
+  return status.empty() ? kill(pid, 0) == 0 || errno == EPERM
+                        : status.find("State:\tZ") == std::string::npos;
+}
+
+/// The process that --until-exit names, or 0.
+int awaited_pid(const std::string& text, const Options& options) {
+  if (text.empty()) return 0;
+  const double pid = parse_number(text);
+  if (!(pid >= 1 && pid < 1e9) || pid != std::floor(pid) || !is_running(static_cast<int>(pid)))
+    options.reject(fmt::format("--until-exit: no process has the id {}", excerpt(text)));
+  return static_cast<int>(pid);
+}
+
+void wait_for_end(Watch& watch, const Signals& signals, double duration_s, int pid) {
+  constexpr double kLookEveryS = 0.25;
   const SteadyUnixClock clock;
   const double end_s = clock.now_s() + duration_s;
-  while (watch.running() && clock.now_s() < end_s) {
-    watch.wait(signals.fd(), end_s - clock.now_s());
+  while (watch.running() && clock.now_s() < end_s && (pid == 0 || is_running(pid))) {
+    const double left_s = end_s - clock.now_s();
+    watch.wait(signals.fd(), pid == 0 ? left_s : std::min(left_s, kLookEveryS));
     while (const auto event = signals.next()) {
       if (asks_to_end(*event)) return;
     }
@@ -39,8 +59,13 @@ int record_main(const Arguments& arguments) {
   double duration_s = INFINITY;
   bool as_json = false;
   options.duration("--duration", duration_s, "How long to watch, such as 30s or 5m");
+  std::string pid_text;
+  options.text("--until-exit", "PID", pid_text, "Stop when this process has ended");
   options.flag("--json", as_json, "Write the report as JSON");
+  HtmlOption html(options);
   options.parse(arguments);
+  html.check({}, as_json);
+  const int pid = awaited_pid(pid_text, options);
   const SamplerSettings settings = watching.settings();
   const std::string path = watching.path();
 
@@ -49,14 +74,17 @@ int record_main(const Arguments& arguments) {
   if (watch.failure().empty()) {
     if (standard_error().is_terminal())
       say(fmt::format("recording to {}; Ctrl-C ends it", watch.file().path()));
-    wait_for_end(watch, signals, duration_s);
+    wait_for_end(watch, signals, duration_s, pid);
   }
   watch.stop(std::nullopt);
   if (!watch.failure().empty()) throw Error(watch.failure());
 
   const std::string saved = saved_path(watch);
-  print_report(findings_of(watch), as_json, saved);
+  AnalysisSink sink(html.wanted());
+  const Findings findings = findings_of(watch, sink);
+  if (!html.takes_standard_output()) print_report(findings, as_json, saved);
   if (!saved.empty() && !as_json) say("the recording is " + saved);
+  if (html.wanted()) html.write(html_report(findings, sink.series(), findings.source.host));
   return watch.complete() ? 0 : 1;
 }
 

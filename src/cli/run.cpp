@@ -1,10 +1,14 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "capture/command.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/html_option.hpp"
 #include "cli/watch_options.hpp"
 #include "model/text.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 
@@ -12,20 +16,21 @@ namespace gpuwhy {
 namespace {
 
 /// Opened before the command starts, so that a wrong path shows at once, but never stops it.
-std::optional<Output> open_json_file(const std::string& path) {
+std::optional<Output> open_report_file(const std::string& path, std::string_view kind) {
   try {
     if (!path.empty()) return Output::create(path);
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
-    print_warnings({std::string(error.what()) + " There will be no JSON report."});
+    print_warnings({fmt::format("{} There will be no {} report.", error.what(), kind)});
   }
   return std::nullopt;
 }
 
 void report(Watch& watch, const Arguments& command, int status,
-            const std::optional<Output>& json_file) {
-  Findings findings = findings_of(watch);
+            const std::optional<Output>& json_file, const std::optional<Output>& html_file) {
+  AnalysisSink sink(html_file.has_value());
+  Findings findings = findings_of(watch, sink);
   findings.source.command = command;
   findings.ending.exit_status = status;
   const std::string path = saved_path(watch);
@@ -37,6 +42,8 @@ void report(Watch& watch, const Arguments& command, int status,
   }
   if (json_file)
     write_json_report(findings, path, [&](std::string_view text) { json_file->write(text); });
+  if (html_file)
+    html_file->write(html_report(findings, sink.series(), fmt::to_string(fmt::join(command, " "))));
 }
 
 }  // namespace
@@ -48,12 +55,17 @@ int run_main(const Arguments& arguments) {
   WatchOptions watching(options);
   std::string json_path;
   options.text("--json-file", "FILE", json_path, "Also write the report as JSON");
+  HtmlOption html(options);
   const Arguments command = options.parse_up_to_command(arguments);
   if (command.empty()) options.reject("run needs a command, as in `gpuwhy run -- python train.py`");
   SamplerSettings settings = watching.settings();
   settings.command = command;
   const std::string path = watching.path();
-  const std::optional<Output> json_file = open_json_file(json_path);
+  html.check({}, json_path == "-");
+  if (html.wanted() && html.path() == json_path)
+    options.reject("--html and --json-file name one file");
+  const std::optional<Output> json_file = open_report_file(json_path, "JSON");
+  const std::optional<Output> html_file = open_report_file(html.path(), "HTML");
 
   const Signals signals;
   Watch watch(settings, path, signals);
@@ -68,7 +80,7 @@ int run_main(const Arguments& arguments) {
 
   // Nothing that goes wrong in reporting may change how the command is seen to end.
   try {
-    report(watch, command, end.status, json_file);
+    report(watch, command, end.status, json_file, html_file);
   } catch (const std::exception& error) {
     print_warnings({error.what()});
   }

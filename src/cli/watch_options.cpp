@@ -1,6 +1,5 @@
 #include "cli/watch_options.hpp"
 
-#include "analysis/analyzer.hpp"
 #include "store/reader.hpp"
 
 namespace gpuwhy {
@@ -21,13 +20,12 @@ SamplerSettings WatchOptions::settings() const {
   return {.choice = GpuChoice::from_environment(gpus_), .interval_s = interval_s_};
 }
 
-Findings findings_of(Watch& watch) {
+Findings findings_of(Watch& watch, AnalysisSink& sink) {
   if (!watch.failure().empty()) {
     return {.source = {.format = std::string(store::kFormatName)}, .warnings = {watch.failure()}};
   }
-  Analyzer analyzer;
-  watch.replay(analyzer);
-  return analyzer.finish();
+  watch.replay(sink);
+  return sink.finish();
 }
 
 std::string saved_path(Watch& watch) { return watch.file().saved() ? watch.file().path() : ""; }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/findings.hpp"
 #include "capture/watch.hpp"
+#include "cli/analysis_sink.hpp"
 #include "cli/options.hpp"
 
 namespace gpuwhy {
@@ -23,7 +23,7 @@ class WatchOptions {
 };
 
 /// Analyses a watch that has stopped.
-Findings findings_of(Watch& watch);
+Findings findings_of(Watch& watch, AnalysisSink& sink);
 
 /// The path of a stopped watch's recording; empty if nothing could be saved.
 std::string saved_path(Watch& watch);

@@ -30,6 +30,8 @@ void refuse_other_packing(std::string_view head) {
       throw NotALog(fmt::format("is compressed. Use: {} FILE | gpuwhy explain -", program));
     }
   }
+  if (head.starts_with("<!doctype html>"))
+    throw NotALog("is a web page. Give the log that it was made from.");
   if (head.starts_with("PK\x03\x04")) {
     throw NotALog("is a workbook or a zip archive. Save the sheet as CSV, or unpack it.");
   }

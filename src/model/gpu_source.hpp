@@ -6,6 +6,11 @@
 
 namespace gpuwhy {
 
+struct GpuProcess {
+  int pid = 0;  ///< As the driver numbers it, which a container may not.
+  double memory_mib = kMissing;
+};
+
 /// Live GPUs: the driver's, or a fake's.
 class GpuSource {
  public:
@@ -16,8 +21,16 @@ class GpuSource {
   /// no sample follows.
   virtual bool read(std::size_t device, bool last, Sample& sample) = 0;
 
-  /// The ids of the processes on the device, as the driver numbers them; nothing if it won't say.
-  virtual std::optional<std::vector<int>> processes(std::size_t device) = 0;
+  /// The processes on the device; nothing if the driver won't say.
+  virtual std::optional<std::vector<GpuProcess>> processes(std::size_t device) = 0;
+
+  std::optional<std::vector<int>> process_ids(std::size_t device) {
+    const auto found = processes(device);
+    if (!found) return std::nullopt;
+    std::vector<int> ids;
+    for (const GpuProcess& process : *found) ids.push_back(process.pid);
+    return ids;
+  }
 };
 
 }  // namespace gpuwhy

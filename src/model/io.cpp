@@ -63,11 +63,15 @@ Input::Input(int fd, std::string_view tail)
       }) {}
 
 void Input::fill(std::size_t count) {
+  constexpr std::size_t kLeastRoom = 1 << 12;
   constexpr std::size_t kBlockBytes = 1 << 16;
+  const bool was_full = end_ == buffer_.size();
   std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
   end_ -= std::exchange(begin_, 0);
-  buffer_.resize(std::max(buffer_.size(), count + kBlockBytes));
+  // It grows with the input, so that a small file costs little however far one looks ahead.
+  if (was_full && buffer_.size() < kBlockBytes) buffer_.resize(2 * buffer_.size());
   while (end_ < count) {
+    if (buffer_.size() - end_ < kLeastRoom) buffer_.resize(2 * (end_ + kLeastRoom));
     const std::size_t added = read_some_(buffer_.data() + end_, buffer_.size() - end_);
     if (added == 0) return;
     end_ += added;

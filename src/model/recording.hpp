@@ -73,7 +73,7 @@ class RecordingSink {
 };
 
 /// Passes a stream on to several sinks.
-class FanOut final : public RecordingSink {
+class FanOut : public RecordingSink {
  public:
   void add(RecordingSink& sink) { sinks_.push_back(&sink); }
 

@@ -102,7 +102,7 @@ bool NvmlSource::read(std::size_t device, bool last, Sample& sample) {
   return true;
 }
 
-std::optional<std::vector<int>> NvmlSource::processes(std::size_t device) {
+std::optional<std::vector<GpuProcess>> NvmlSource::processes(std::size_t device) {
   for (unsigned room = 16; room <= 4096; room *= 16) {
     // Twice the room that the driver is told of, in case its records are larger than declared.
     std::vector<nvml::ProcessInfo> found(std::size_t{2} * room);
@@ -110,9 +110,13 @@ std::optional<std::vector<int>> NvmlSource::processes(std::size_t device) {
     const nvml::Status status = api_->processes(watched_[device].gpu.handle, &count, found.data());
     if (status == nvml::kInsufficientSize) continue;
     if (status != nvml::kSuccess) break;
-    std::vector<int> pids(std::min(count, room));
-    for (std::size_t i = 0; i < pids.size(); ++i) pids[i] = static_cast<int>(found[i].pid);
-    return pids;
+    std::vector<GpuProcess> processes(std::min(count, room));
+    for (std::size_t i = 0; i < processes.size(); ++i) {
+      const bool sized = found[i].memory_bytes < 1ULL << 50;  // All ones means "not available".
+      processes[i] = {static_cast<int>(found[i].pid),
+                      sized ? static_cast<double>(found[i].memory_bytes >> 20) : kMissing};
+    }
+    return processes;
   }
   return std::nullopt;
 }

@@ -14,7 +14,7 @@ class NvmlSource final : public GpuSource {
 
   const std::vector<Device>& devices() const override { return devices_; }
   bool read(std::size_t device, bool last, Sample& sample) override;
-  std::optional<std::vector<int>> processes(std::size_t device) override;
+  std::optional<std::vector<GpuProcess>> processes(std::size_t device) override;
 
  private:
   struct Watched {

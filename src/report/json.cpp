@@ -68,11 +68,7 @@ class Report {
   void gpu(const GpuFindings& gpu) {
     const Device& device = gpu.device;
     const Totals& totals = gpu.totals;
-    json_.key("id").text(device.id);
-    json_.key("name").text_or_null(device.name);
-    json_.key("host").text_or_null(device.host);
-    json_.key("uuid").text_or_null(device.uuid);
-    json_.key("parent_uuid").text_or_null(device.parent_uuid);
+    write_identity(json_, device);
     json_.key("start_unix_s").number(gpu.dated ? totals.start_s : kMissing, 3);
     json_.key("samples").integer(totals.samples);
     json_.key("duration_s").number(totals.duration_s, 3);
@@ -96,14 +92,9 @@ class Report {
 
   void phase(const Phase& phase, const GpuFindings& gpu) {
     const Segment& segment = phase.measured;
-    const Pipe pipe = phase.verdict.pipe;
     json_.key("start_s").number(segment.start_s, 3);
     json_.key("end_s").number(segment.end_s, 3);
-    json_.key("limiter").text(name(phase.limiter()));
-    texts("candidates", names(phase.verdict.candidates));
-    json_.key("confidence").text(name(phase.verdict.confidence));
-    json_.key("pipe").text_or_null(pipe == Pipe::kNone ? "" : name(pipe));
-    texts("throttle", names(phase.throttle));
+    write_verdict(json_, phase.verdict, phase.throttle);
     json_.key("energy_j").number(own(gpu.device, segment.energy_j), 2);
     json_.key("mean_power_w").number(own(gpu.device, segment.mean_power_w()), 1);
     json_.key("sm_clock_mhz").number(segment.typical[Channel::kSmClock], 0);
@@ -125,6 +116,23 @@ class Report {
 };
 
 }  // namespace
+
+void write_identity(JsonWriter& json, const Device& device) {
+  json.key("id").text(device.id);
+  json.key("name").text_or_null(device.name);
+  json.key("host").text_or_null(device.host);
+  json.key("uuid").text_or_null(device.uuid);
+  json.key("parent_uuid").text_or_null(device.parent_uuid);
+}
+
+void write_verdict(JsonWriter& json, const Verdict& verdict, const Throttle& throttle) {
+  const auto text = [&](std::string_view item) { json.text(item); };
+  json.key("limiter").text(name(verdict.limiter()));
+  json.key("candidates").array(names(verdict.candidates), text);
+  json.key("confidence").text(name(verdict.confidence));
+  json.key("pipe").text_or_null(verdict.pipe == Pipe::kNone ? "" : name(verdict.pipe));
+  json.key("throttle").array(names(throttle), text);
+}
 
 void write_json_report(const Findings& findings, std::string_view recording,
                        JsonWriter::Output output) {

@@ -5,6 +5,12 @@
 
 namespace gpuwhy {
 
+/// Adds the keys from `id` to `parent_uuid` to the open object.
+void write_identity(JsonWriter& json, const Device& device);
+
+/// Adds the keys from `limiter` to `throttle` to the open object.
+void write_verdict(JsonWriter& json, const Verdict& verdict, const Throttle& throttle);
+
 /// The report as JSON, schema 1. `recording` is where a live run was saved, if anywhere.
 void write_json_report(const Findings& findings, std::string_view recording,
                        JsonWriter::Output output);

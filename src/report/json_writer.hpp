@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace gpuwhy {
 
@@ -22,6 +23,14 @@ class JsonWriter {
   void array(const auto& items, const auto& element) {
     nest('[', ']', [&] {
       for (const auto& item : items) element(item);
+    });
+  }
+
+  /// A long array, without blanks, of what `value_of` gives for each of `items`.
+  void numbers(const auto& items, int decimals, const auto& value_of) {
+    array(items, [&](const auto& item) {
+      if (std::exchange(needs_comma_, false)) buffer_ += ',';
+      number(value_of(item), decimals);
     });
   }
 

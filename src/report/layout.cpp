@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t kGutter = 2;
 
-/// A word longer than `width`, such as a path, is left whole so that it can be copied.
+}  // namespace
+
 std::vector<std::string> wrap(std::string_view text, std::size_t width) {
   std::vector<std::string> lines(1);
   for (const std::string_view word : words(text)) {
@@ -24,10 +25,8 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
   return lines;
 }
 
-}  // namespace
-
-std::string Page::styled(std::string_view text, Style style) const {
-  if (!colour_ || style.empty() || text.empty()) return std::string(text);
+std::string styled(std::string_view text, Style style) {
+  if (style.empty() || text.empty()) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", style, text);
 }
 
@@ -36,7 +35,8 @@ void Page::paragraph(std::string_view lead, std::string_view text, Style style) 
   std::size_t lead_left = safe_lead.size();
   for (const std::string& line : wrap(safe_lead + " " + printable(text), kPageColumns)) {
     const std::size_t lead_bytes = std::min(lead_left, line.size());
-    text_ += styled(line.substr(0, lead_bytes), style) + line.substr(lead_bytes) + '\n';
+    text_ +=
+        styled(line.substr(0, lead_bytes), colour_ ? style : "") + line.substr(lead_bytes) + '\n';
     lead_left -= std::min(lead_left, lead_bytes + 1);
   }
 }
@@ -65,7 +65,7 @@ void Page::table(std::vector<Row> rows, std::size_t wrapped) {
         const std::string text = i == wrapped ? shortened(lines[line], widths[i])
                                  : line == 0  ? row[i].text
                                               : "";
-        text_ += styled(text, row[i].style);
+        text_ += styled(text, colour_ ? row[i].style : "");
         text_.append(widths[i] + kGutter - display_width(text), ' ');
       }
       text_.erase(text_.find_last_not_of(' ') + 1);

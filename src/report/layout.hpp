@@ -13,6 +13,11 @@ inline constexpr std::size_t kPageColumns = 100;
 using Style = std::string_view;
 inline constexpr Style kDim = "2";
 
+std::string styled(std::string_view text, Style style);
+
+/// A word longer than `width`, such as a path, is left whole so that it can be copied.
+std::vector<std::string> wrap(std::string_view text, std::size_t width);
+
 class Page {
  public:
   explicit Page(bool colour) : colour_(colour) {}
@@ -36,8 +41,6 @@ class Page {
   const std::string& text() const { return text_; }
 
  private:
-  std::string styled(std::string_view text, Style style) const;
-
   bool colour_;
   std::string text_;
 };

@@ -54,21 +54,12 @@ std::string energy_words(double joules) {
   return fmt::format("{:.1f} MJ ({:.2f} kWh)", joules / 1e6, watt_hours / 1e3);
 }
 
-std::string with_unit(double value, std::string_view unit) {
-  return known(value) ? fmt::format("{:.0f} {}", value, unit) : "";
+std::string memory_words(double mib) {
+  return mib >= 1024 ? fmt::format("{:.1f} GiB", mib / 1024) : with_unit(mib, "MiB");
 }
 
-double energy_j(const Findings& findings, const GpuSet& set) {
-  double total = kMissing;
-  std::vector<std::string> cards;
-  for (const std::size_t i : set) {
-    const GpuFindings& gpu = findings.gpus[i];
-    if (!known(gpu.totals.energy_j) || std::ranges::count(cards, gpu.device.parent_uuid) > 0)
-      continue;
-    if (gpu.device.is_mig()) cards.push_back(gpu.device.parent_uuid);
-    total = or_else(total, 0) + gpu.totals.energy_j;
-  }
-  return total;
+std::string with_unit(double value, std::string_view unit) {
+  return known(value) ? fmt::format("{:.0f}{}{}", value, unit == "%" ? "" : " ", unit) : "";
 }
 
 std::string title(const Findings& findings, const GpuSet& set) {

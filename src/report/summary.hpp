@@ -6,9 +6,6 @@
 
 namespace gpuwhy {
 
-/// Indices into `Findings::gpus`.
-using GpuSet = std::vector<std::size_t>;
-
 /// A sentence, with a few words in front that stand out.
 struct Note {
   std::string lead;
@@ -23,11 +20,11 @@ struct SortedGpus {
 
 SortedGpus sort_gpus(const Findings& findings);
 
-/// Each card once, however many of its MIG instances are in the set.
-double energy_j(const Findings& findings, const GpuSet& set);
-
 /// "20.2 kJ (5.6 Wh)".
 std::string energy_words(double joules);
+
+/// "512 MiB" or "12.3 GiB".
+std::string memory_words(double mib);
 
 /// "700 W", or empty for a missing value.
 std::string with_unit(double value, std::string_view unit);

@@ -20,7 +20,11 @@ struct FakeGpus final : GpuSource {
     sample.readings = work::fp32();
     return answering;
   }
-  std::optional<std::vector<int>> processes(std::size_t device) override { return pids[device]; }
+  std::optional<std::vector<GpuProcess>> processes(std::size_t device) override {
+    std::vector<GpuProcess> found;
+    for (const int pid : pids[device]) found.push_back({pid});
+    return found;
+  }
 
   std::vector<Device> described = {h100("0"), h100("1")};
   std::array<std::vector<int>, 2> pids;

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import subprocess
 import unittest
 
 from harness import NO_GPU, RECORDINGS, Case
@@ -82,11 +83,28 @@ class Demo(Case):
 class Usage(Case):
     def test_help_and_version(self):
         self.assertRegex(self.gpuwhy("--version").stdout, r"^gpuwhy \d+\.\d+\.\d+\n$")
-        for command in ("run", "record", "explain", "demo", "doctor", "mark"):
+        for command in ("run", "record", "explain", "demo", "top", "compare", "doctor", "mark"):
             self.assertIn(f"  {command} ", self.gpuwhy("--help").stdout)
             done = self.gpuwhy(command, "--help")
             self.assertEqual(done.returncode, 0)
             self.assertIn(f"Usage: gpuwhy {command}", done.stdout)
+
+    def test_the_manual_page_has_every_flag(self):
+        manual = self.gpuwhy("manual").stdout.replace("\\-", "-")
+        self.assertTrue(manual.startswith(".TH GPUWHY 1"))
+        for flag in ("--json-file", "--columns", "--fail-if", "--once"):
+            self.assertIn(flag, manual)
+
+    def test_bash_completes_commands_and_their_flags(self):
+        def completed(*words):
+            script = self.gpuwhy("completion", "bash").stdout + (
+                'COMP_WORDS=(gpuwhy "$@"); COMP_CWORD=$#; _gpuwhy; echo "${COMPREPLY[@]}"'
+            )
+            return subprocess.check_output(["bash", "-c", script, "-", *words], text=True).split()
+
+        self.assertEqual(completed("ex"), ["explain"])
+        self.assertEqual(completed("compare", "--f"), ["--fail-if", "--from"])
+        self.assertEqual(completed("run", "--", "python", "--h"), [])
 
     def test_wrong_usage_exits_2_and_points_to_the_help(self):
         for arguments in (
@@ -96,6 +114,8 @@ class Usage(Case):
             ["explain", "--interval"],
             ["demo", "x"],
             ["mark"],
+            ["completion", "csh"],
+            ["record", "--until-exit", "none"],
             ["record", "--duration", "0"],
         ):
             done = self.gpuwhy(*arguments)

@@ -82,7 +82,7 @@ TEST(NvmlSource, ListsMoreProcessesThanItsFirstGuess) {
   std::vector<int> pids;
   for (int pid = 100; pid < 140; ++pid) text += std::to_string(pids.emplace_back(pid)) + "\n";
   folder.write("pids", text);
-  EXPECT_EQ(Standin("pids=" + folder.path("pids")).source().processes(0), pids);
+  EXPECT_EQ(Standin("pids=" + folder.path("pids")).source().process_ids(0), pids);
 }
 
 }  // namespace

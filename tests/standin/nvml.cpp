@@ -228,7 +228,7 @@ Status nvmlDeviceGetComputeRunningProcesses_v2(Handle device, unsigned* count, P
   const unsigned room = *count;
   *count = 0;
   for (unsigned pid = 0; file >> pid; ++*count) {
-    if (*count < room) out[*count] = {pid, ~0ULL};
+    if (*count < room) out[*count] = {pid, *count == 0 ? 3ULL << 30 : ~0ULL};
   }
   return *count > room ? kInsufficientSize : health();
 }

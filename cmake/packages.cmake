@@ -1,0 +1,54 @@
+# What is installed, and the tarball, .deb and RPM that CPack makes of it.
+include(GNUInstallDirs)
+
+install(TARGETS gpuwhy)
+install(DIRECTORY include/gpuwhy TYPE INCLUDE)
+install(FILES README.md LICENSE NOTICE TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN *.in EXCLUDE)
+
+# The program writes these itself, so that they cannot fall behind its flags.
+function(gpuwhy_install_output file destination)
+  set(output ${PROJECT_BINARY_DIR}/written/${file})
+  add_custom_command(OUTPUT ${output} COMMAND gpuwhy ${ARGN} > ${output} DEPENDS gpuwhy)
+  add_custom_target(written_${file} ALL DEPENDS ${output})
+  install(FILES ${output} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/${destination})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  gpuwhy_install_output(gpuwhy.1 man/man1 manual)
+  gpuwhy_install_output(gpuwhy bash-completion/completions completion bash)
+  gpuwhy_install_output(gpuwhy.fish fish/vendor_completions.d completion fish)
+  gpuwhy_install_output(_gpuwhy zsh/site-functions completion zsh)
+  # Debian's zsh looks only here.
+  install(FILES ${PROJECT_BINARY_DIR}/written/_gpuwhy
+          DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/zsh/vendor-completions)
+endif()
+
+set(CPACK_GENERATOR TGZ DEB RPM)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_PACKAGE_FILE_NAME gpuwhy-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_VENDOR "The gpuwhy project")
+set(CPACK_PACKAGE_CONTACT "The gpuwhy project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Tells what an NVIDIA GPU is really doing")
+set(CPACK_PACKAGE_DESCRIPTION "Says what limited the work, what it cost in energy, and what to try.")
+set(CPACK_STRIP_FILES ON)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+if(GPUWHY_PORTABLE)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28)")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
+
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_LICENSE Apache-2.0)
+set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
+set(CPACK_RPM_COMPRESSION_TYPE xz)
+# Newer rpmbuild defaults to a format that RHEL 8 cannot read.
+set(CPACK_RPM_SPEC_MORE_DEFINE "%define _rpmformat 4\n%define _build_id_links none")
+foreach(folder man man/man1 bash-completion bash-completion/completions fish
+        fish/vendor_completions.d zsh zsh/site-functions)
+  list(APPEND CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/${folder})
+endforeach()
+include(CPack)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "analysis/analyzer.hpp"
+#include "report/series.hpp"
+
+namespace gpuwhy {
+
+/// Analyses a stream, and if a page is to be made keeps the readings for its plots too.
+class AnalysisSink final : public FanOut {
+ public:
+  /// `sharers` is how many sinks' plots will go on the one page.
+  explicit AnalysisSink(bool for_page, std::size_t sharers = 1)
+      : series_(SeriesCollector::kMostBuckets / sharers) {
+    add(analyzer_);
+    if (for_page) add(series_);
+  }
+  AnalysisSink(const AnalysisSink&) = delete;
+  AnalysisSink& operator=(const AnalysisSink&) = delete;
+
+  Findings finish() { return analyzer_.finish(); }
+  const SeriesCollector& series() const { return series_; }
+
+ private:
+  Analyzer analyzer_;
+  SeriesCollector series_;
+};
+
+}  // namespace gpuwhy

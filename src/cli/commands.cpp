@@ -1,0 +1,32 @@
+#include "cli/commands.hpp"
+
+#include <array>
+
+namespace gpuwhy {
+
+std::span<const Subcommand> subcommands() {
+  static constexpr auto kAll = std::to_array<Subcommand>({
+      {"run", "Run a command, and say what the GPU did meanwhile", run_main},
+      {"record", "The same, for work that is already running", record_main},
+      {"explain", "The same, from a recording or another tool's log; needs no GPU", explain_main},
+      {"demo", "The same, on a real recording that is built in; needs no GPU", demo_main},
+      {"top", "Show what each GPU is doing now", top_main},
+      {"compare", "Say what differs between two runs, or two phases", compare_main},
+      {"doctor", "Say what can be measured on this machine, and how to get the rest", doctor_main},
+      {"mark", "Name the phase that begins now, from inside a watched command", mark_main},
+      {"completion", "Write the completion script for bash, zsh or fish", completion_main},
+      {"manual", "Write the manual page", manual_main},
+  });
+  return kAll;
+}
+
+Help Subcommand::help() const {
+  try {
+    main({"--help"});
+  } catch (const Help& thrown) {
+    return thrown;
+  }
+  return {};
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "analysis/comparison.hpp"
+#include "report/json_writer.hpp"
+
+namespace gpuwhy {
+
+/// What changed from A to B, in a sentence or two.
+std::string comparison_words(const Side& a, const Side& b);
+
+std::string text_comparison(const Comparison& comparison, bool colour);
+void write_json_comparison(const Comparison& comparison, JsonWriter::Output output);
+
+/// `plots` holds what `plot_data` wrote for A and for B.
+std::string html_comparison(const Comparison& comparison, const std::array<std::string, 2>& plots);
+
+}  // namespace gpuwhy

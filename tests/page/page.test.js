@@ -1,0 +1,193 @@
+// Opens the program's pages in Chromium, with no network.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+const executablePath =
+  process.env.CHROMIUM ||
+  process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find((path) => existsSync(path));
+if (!executablePath) process.exit(77);
+
+const { chromium } = await import("playwright-core");
+const build = process.env.GPUWHY_BUILD;
+const demo = fileURLToPath(new URL("../../data/demo.gpuwhy", import.meta.url));
+const folder = mkdtempSync(join(tmpdir(), "gpuwhy-page-"));
+const browser = await chromium.launch({
+  executablePath,
+  args: ["--disable-quic", "--no-first-run", "--disable-sync"],
+});
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+});
+
+function saved(name, content) {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+/** Runs `look` on the page that gpuwhy makes, and fails on any message, dialog or request. */
+async function onPage([command, ...rest], look, settings = {}) {
+  const file = join(folder, "page.html");
+  const env = { ...process.env, LD_LIBRARY_PATH: join(build, "standin"), STANDIN_NVML: "" };
+  execFileSync(join(build, "gpuwhy"), [command, "--html", file, ...rest], {
+    cwd: folder,
+    env,
+    stdio: "pipe",
+  });
+  const page = await browser.newPage({ offline: true, ...settings });
+  const faults = [];
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(`dialog ${dialog.message()}`) && dialog.dismiss());
+  page.on("request", (request) => request.isNavigationRequest() || faults.push(request.url()));
+  await page.goto(pathToFileURL(file).href);
+  await look(page, statSync(file).size);
+  await page.close();
+  assert.deepEqual(faults, []);
+}
+
+/** Moves the mouse to `share` of a plot's width. */
+async function point(page, share, plot = 0) {
+  const area = page.locator(".u-over").nth(plot);
+  await area.scrollIntoViewIfNeeded();
+  const box = await area.boundingBox();
+  await page.mouse.move(box.x + share * box.width, box.y + box.height / 2, { steps: 3 });
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+}
+
+async function timeAt(page, share, plot = 0) {
+  await point(page, share, plot);
+  return parseFloat(await page.locator(".readout").first().innerText());
+}
+
+const bandLabels = (page) => page.locator(".band span").allInnerTexts();
+
+test("the verdict comes first, then the plots, the phases and the energy", () =>
+  onPage(["demo"], async (page) => {
+    const headings = await page.locator("h1, h2, h4").allInnerTexts();
+    assert.match(
+      headings.join("|"),
+      /^Utilization read 52%.*Timeline.Activity.*Power.*clock.*Temperature.*Memory.*Phases.Energy$/,
+    );
+    assert.deepEqual(await bandLabels(page), [
+      "start-up",
+      "compute",
+      "memory",
+      "underfilled",
+      "host",
+    ]);
+  }));
+
+test("hovering over one plot names the phase and reads out all of them", () =>
+  onPage(["demo"], async (page) => {
+    await point(page, 0.5, 1);
+    assert.match(await page.locator(".readout").innerText(), /memory · phase 4.*DRAM at 89%/);
+    const legends = (await page.locator(".u-legend").allInnerTexts()).join();
+    assert.match(legends, /DRAM\s*89 %.*Draw\s*68\d W.*Limit\s*700 W.*Clock\s*1980 MHz/s);
+  }));
+
+test("dragging zooms every plot and the band, and a double click undoes it", () =>
+  onPage(["demo"], async (page) => {
+    await point(page, 0.25);
+    await page.mouse.down();
+    await point(page, 0.35);
+    await page.mouse.up();
+    assert.deepEqual(await bandLabels(page), ["compute"]);
+    for (const plot of [0, 4]) assert.ok(Math.abs((await timeAt(page, 0.5, plot)) - 18.3) < 0.3);
+    await page.locator(".u-over").first().dblclick();
+    assert.ok(Math.abs((await timeAt(page, 0.5)) - 30.5) < 0.3);
+  }));
+
+test("on a phone, in the dark, it fits and zooms by touch", () =>
+  onPage(
+    ["demo"],
+    async (page) => {
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+      const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+      assert.equal(await paper(), "rgb(20, 24, 29)");
+      await page.locator(".band .underfilled").tap();
+      assert.deepEqual(await bandLabels(page), ["underfilled"]);
+      await page.getByRole("button", { name: "Later" }).tap();
+      assert.ok((await bandLabels(page)).includes("host"));
+      await page.emulateMedia({ colorScheme: "light" });
+      assert.equal(await paper(), "rgb(255, 255, 255)");
+    },
+    { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true, colorScheme: "dark" },
+  ));
+
+test("without scripts the verdict and the tables are still there", () =>
+  onPage(
+    ["demo"],
+    async (page) => assert.match(await page.innerText("main"), /Try first.*DRAM at 89%.*20\.2 kJ/s),
+    { javaScriptEnabled: false },
+  ));
+
+test("names, marks and command lines stay text", async () => {
+  const nasty = "</script><img src=x><!--&amp;";
+  const staysText = async (page) => {
+    assert.equal(await page.locator("img").count(), 0);
+    assert.ok((await page.innerText("main")).includes(nasty));
+    assert.ok((await page.locator(".u-over").count()) > 0);
+  };
+  const log = `index,name,power.draw\n${`0,${nasty},70\n1,${nasty},9\n`.repeat(9)}x,${nasty}\n`;
+  await onPage(["explain", saved("<img src=x>.csv", log), "--interval", "1"], staysText);
+  const marking = 'echo "$0" >> "$GPUWHY_MARKS"; sleep 2';
+  await onPage(["run", "sh", "-c", marking, "</script><img src=x>"], async (page) => {
+    await point(page, 0.7);
+    assert.match(await page.locator(".readout").innerText(), /<\/script><img src=x>/);
+    assert.match(await page.innerText("header"), /<\/script><img src=x>/);
+    assert.equal(await page.locator("img").count(), 0);
+  });
+});
+
+test("a day stays under 5 MB, keeps a peak of one sample, and lets a GPU be chosen", async () => {
+  const rows = ["index,utilization.gpu,power.draw,temperature.gpu,clocks.sm,memory.used"];
+  for (let second = 0; second < 86_400; second++) {
+    const busy = second % 20 < 14;
+    const noise = (second * 7919) % 97;
+    const rest = `${30 + (noise % 40)},${1400 + noise},${10_000 + 100 * noise}`;
+    rows.push(
+      `0,0,70,${rest}`,
+      `1,${busy ? 100 : 0},${second === 43_200 ? 999 : 300 + noise},${rest}`,
+    );
+  }
+  const log = saved("day.csv", rows.join("\n") + "\n");
+  await onPage(["explain", log, "--interval", "1"], async (page, bytes) => {
+    assert.ok(bytes < 5e6, `${bytes} bytes`);
+    for (let i = 0; i < 11; i++) await page.getByRole("button", { name: "Zoom in" }).click();
+    await point(page, 0.25, 1);
+    assert.match(await page.locator(".u-legend").nth(1).innerText(), /peak 999/);
+    await page.getByLabel("GPU", { exact: true }).selectOption({ label: "GPU 0" });
+    assert.deepEqual(await bandLabels(page), ["idle"]);
+  });
+});
+
+test("a gap, a log without times and a single sample are drawn without fault", async () => {
+  const rows = [0, 1, 2, 3, 500, 501, 502, 503].map((s) => `${1_800_000_000 + s},99,300\n`);
+  const header = "timestamp,utilization.gpu,power.draw\n";
+  await onPage(["explain", saved("gap.csv", header + rows.join(""))], async (page) => {
+    await point(page, 0.5, 1);
+    assert.match(await page.locator(".readout").innerText(), /no samples/);
+    assert.doesNotMatch(await page.locator(".u-legend").nth(1).innerText(), /300/);
+  });
+  for (const log of ["power.draw\n70\n80\n90\n", header + rows[0]]) {
+    await onPage(["explain", saved("little.csv", log)], async (page) => {
+      await point(page, 0.5);
+      assert.match(await page.innerText("aside"), /--interval|Log for longer/);
+    });
+  }
+});
+
+test("a comparison opens each side's plots on its phase", () =>
+  onPage(["compare", `${demo}:2`, `${demo}:4`], async (page) => {
+    assert.match(await page.innerText("h1"), /from compute to memory/);
+    assert.deepEqual(await bandLabels(page), ["compute", "memory"]);
+  }));
