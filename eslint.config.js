@@ -4,5 +4,8 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { files: ["src/**"], languageOptions: { globals: { ...globals.browser, uPlot: "readonly" } } },
-  { files: ["tests/**"], languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+  {
+    files: ["checks/**", "tests/**"],
+    languageOptions: { globals: { ...globals.browser, ...globals.node } },
+  },
 ];

@@ -219,7 +219,10 @@ std::string headline(const GpuFindings& gpu) {
   const Limiter limiter = main->merged.limiter();
   const bool misleads =
       utilization >= 50 && limiter != kCompute && limiter != kMemory && limiter != kMixed;
-  return fmt::format("Utilization read {:.0f}%{} {} {}.", utilization, misleads ? ", but" : ";",
+  return fmt::format("Utilization read {:.0f}%{} {} {}.", utilization,
+                     misleads                 ? ", but"
+                     : is_digit(when.front()) ? "; for"
+                                              : ";",
                      when, what);
 }
 

@@ -8,7 +8,8 @@ std::span<const Subcommand> subcommands() {
   static constexpr auto kAll = std::to_array<Subcommand>({
       {"run", "Run a command, and say what the GPU did meanwhile", run_main},
       {"record", "The same, for work that is already running", record_main},
-      {"explain", "The same, from a recording or another tool's log; needs no GPU", explain_main},
+      {"explain", "The same, from a recording or the log of another tool; needs no GPU",
+       explain_main},
       {"demo", "The same, on a real recording that is built in; needs no GPU", demo_main},
       {"top", "Show what each GPU is doing now", top_main},
       {"compare", "Say what differs between two runs, or two phases", compare_main},

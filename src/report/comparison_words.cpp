@@ -47,7 +47,8 @@ std::vector<std::string> other_changes(const Side& a, const Side& b) {
                                   change > 0 ? "higher" : "lower",
                                   cause.empty() ? "" : fmt::format(" ({})", cause)));
   }
-  if (const double heat = b.temperature_c - a.temperature_c; std::abs(heat) >= kNotableHeatC)
+  if (const double heat = std::round(b.temperature_c) - std::round(a.temperature_c);
+      std::abs(heat) >= kNotableHeatC)
     clauses.push_back(
         fmt::format("was {:.0f} °C {}", std::abs(heat), heat > 0 ? "hotter" : "cooler"));
   if (std::abs(change_pct(a.most_memory_mib, b.most_memory_mib)) >= kNotablePct)

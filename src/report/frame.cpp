@@ -182,7 +182,7 @@ class Panel {
 
   Line figures_and_history() const {
     Line line = {{"  " + activity()}};
-    add_limiter_history(line, std::min<std::size_t>(history_columns_, 24));
+    add_limiter_history(line, history_columns_ / 3);
     const Line listed = processes();
     line.insert(line.end(), listed.begin(), listed.end());
     return line;

@@ -13,7 +13,7 @@
 namespace gpuwhy {
 namespace {
 
-constexpr std::size_t kMostSlices = 3'000;  // Of all the GPUs together.
+constexpr std::size_t kMostSlices = 10'000;  // Of all the GPUs together.
 
 /// One piece of the band: a phase, or several that are too short to draw.
 using Slice = std::span<const Phase>;
@@ -122,7 +122,7 @@ std::string plot_data(const Findings& findings, const GpuSet& gpus, const Series
         json.key("title").text(shortened(
             printable(gpu_words(findings, {i}) + (model.empty() ? "" : " · " + model)), 80));
         write_gpu(json, gpu, series.of(gpu.ordinal),
-                  std::max<std::size_t>(4, kMostSlices / gpus.size()));
+                  std::clamp<std::size_t>(kMostSlices / gpus.size(), 4, kMostSlices / 4));
       });
     });
   });

@@ -14,7 +14,7 @@
  */
 
 const AXIS_PX = 48;
-const MARGIN_PX = 12;
+const MARGIN_PX = 24;
 const LIMIT = { colour: "quiet", dash: [6, 4] };
 
 /** A line with `from` is left out unless it reaches that value. @type {Panel[]} */
@@ -30,7 +30,7 @@ const PANELS = [
       { key: "fp32_pct", label: "FP32", colour: "pink", dash: [8, 3], from: 10 },
       { key: "fp64_pct", label: "FP64", colour: "red", dash: [8, 3, 2, 3], from: 10 },
       { key: "fp16_pct", label: "FP16", colour: "sky", dash: [4, 4], from: 10 },
-      { key: "integer_pct", label: "Integer", colour: "ink", dash: [1, 4], from: 25 },
+      { key: "integer_pct", label: "Integer", colour: "ink", dash: [1, 4], from: 15 },
       { key: "dram_pct", label: "DRAM", colour: "orange", dash: [12, 2] },
       { key: "memory_utilization_pct", label: "Memory busy", colour: "orange", dash: [12, 2] },
     ],
