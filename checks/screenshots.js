@@ -28,7 +28,11 @@ function picture(name) {
 
 /** @param {string} frame */
 function terminalPage(frame) {
-  const [first, ...pieces] = frame.replaceAll("&", "&amp;").replaceAll("<", "&lt;").split("\x1b[");
+  const [first, ...pieces] = frame
+    .replaceAll("\r", "")
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .split("\x1b[");
   const spans = pieces.map((piece) => {
     const [, codes, letter, text] = /^([\d;?]*)(\w)(.*)$/s.exec(piece) ?? [];
     const style = letter === "m" ? codes.split(";").map((code) => STYLES[code] ?? "") : [];
@@ -41,7 +45,7 @@ function terminalPage(frame) {
 const executablePath =
   process.env.CHROMIUM || execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
 const browser = await chromium.launch({ executablePath });
-const page = await browser.newPage({ viewport: { width: 1000, height: 900 }, offline: true });
+const page = await browser.newPage({ viewport: { width: 1000, height: 1100 }, offline: true });
 if (frameFile) {
   await page.setContent(terminalPage(readFileSync(frameFile, "utf8")));
   await page.locator("pre").screenshot({ path: picture("top") });

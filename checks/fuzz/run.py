@@ -38,7 +38,7 @@ def seeds() -> dict[str, list[bytes]]:
 
     smi = start_of("limiters.smi.csv")
     found = {
-        "csv": [smi, repeated(SAVED), repeated(DATED)],
+        "csv": [smi, repeated(SAVED), repeated(DATED), smi.replace(b", ", b"   ")],
         "headerless": [smi.split(b"\n", 1)[1], repeated("179819161{0}.5, 9{0} %, 70.25 W\n")],
         "dmon": [start_of("limiters.dmon.txt"), b"12:00:00 # gpu pwr sm\n12:00:01 0 70 99\n"],
         "table": [repeated(TABLE)],
@@ -47,6 +47,7 @@ def seeds() -> dict[str, list[bytes]]:
     }
     logs = [group[0] for group in found.values()]
     found["packed"] = [*logs, *map(gzip.compress, logs), smi.decode().encode("utf-16")]
+    found["packed"].append(b"0: power.draw\nn1: # gpu pwr\n0: 70 W\nn1: 0 70\n")
     return found
 
 

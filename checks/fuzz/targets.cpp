@@ -36,7 +36,7 @@ void read_log(std::string_view bytes, RecordingSink& sink) {
   if (kImporter.recognises(head, options)) kImporter.read(head, input, options, sink);
 }
 
-/// Tells the format from the content, through gzip and UTF-16.
+/// Tells the format from the content, through gzip, UTF-16 and labels.
 void read_any(std::string_view bytes, RecordingSink& sink) {
   Input input(-1, bytes);
   import_input(input, options_for(bytes), sink);

@@ -42,6 +42,11 @@ void add_device_caveats(const GpuFindings& gpu, std::vector<std::string>& warnin
         "The samples are a minute or more apart, and each shows only a second, so the phases and "
         "any energy are rough. Log every second, with `nvidia-smi ... -l 1`.");
   }
+  if (gpu.totals.mean_power_w > 2500) {
+    warnings.emplace_back(
+        "The power is more than any GPU draws. If the log has milliwatts, call the column "
+        "gpu_power_mw.");
+  }
   if (gpu.device.is_mig()) {
     warnings.emplace_back(
         "Power, energy, clock and temperature belong to the whole card, not to a MIG instance. "

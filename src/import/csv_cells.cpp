@@ -22,10 +22,20 @@ void split_quoted(std::string_view line, char separator, std::vector<std::string
   }
 }
 
+void split_at_wide_blanks(std::string_view line, std::vector<std::string_view>& cells) {
+  for (line = trim(line); !line.empty(); line = trim(line.substr(cells.back().size()))) {
+    cells.push_back(line.substr(0, line.find("  ")));
+  }
+}
+
 }  // namespace
 
 void split_csv(std::string_view line, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
+  if (separator == kWideBlanks) {
+    split_at_wide_blanks(line, cells);
+    return;
+  }
   if (line.find('"') != std::string_view::npos) {
     // A spreadsheet that did not split the rows saves each as one quoted cell.
     const std::string_view whole = trim(line);

@@ -26,7 +26,7 @@ std::vector<Cells> cells_by_column(Head lines, char separator, std::size_t width
   std::vector<std::string_view> cells;
   for (const std::string& line : lines) {
     split_csv(line, separator, cells);
-    drop_trailing_cells(cells, width);
+    fit_cells(cells, width);
     if (cells.size() != width || !has_number(cells)) continue;
     for (std::size_t i = 0; i < width; ++i) {
       if (!is_missing(cells[i])) columns[i].push_back(cells[i]);
@@ -166,7 +166,7 @@ Shape usual_shape(Head head, std::size_t named_width) {
     const bool tabs = has("\t") && !has(", ") && !has(",\t");
     const char separator = semicolons ? ';' : tabs ? '\t' : ',';
     split_csv(line, separator, cells);
-    drop_trailing_cells(cells, std::max<std::size_t>(named_width, 1));
+    fit_cells(cells, std::max<std::size_t>(named_width, 1));
     // A date line has one cell, and may be as common as the rows.
     if (has_number(cells) && !parse_stamp(trim(line))) ++counts[{separator, cells.size()}];
   }
@@ -177,8 +177,17 @@ Shape usual_shape(Head head, std::size_t named_width) {
 
 }  // namespace
 
-void drop_trailing_cells(std::vector<std::string_view>& cells, std::size_t width) {
+void fit_cells(std::vector<std::string_view>& cells, std::size_t width) {
   while (cells.size() > width && cells.back().empty()) cells.pop_back();
+  if (cells.size() != width + 1) return;
+  // `date --iso-8601=ns` has a comma before its nanoseconds.
+  const auto stamp = std::ranges::adjacent_find(cells, [](auto time, auto fraction) {
+    return time.size() == 19 && time[10] == 'T' && fraction.size() == 15 &&
+           fraction.begin() == time.end() + 1 && (fraction[9] == '+' || fraction[9] == '-');
+  });
+  if (stamp == cells.end()) return;
+  *stamp = {stamp->begin(), stamp[1].end()};
+  cells.erase(stamp + 1);
 }
 
 void keep_one_time(LogColumns& columns) {
@@ -202,7 +211,7 @@ std::optional<CsvLayout> layout_from_header(Head head, const ImportOptions& opti
       layout = {line, std::move(*header)};
     } else if (layout) {
       auto cells = split_csv(line, layout->header.separator);
-      drop_trailing_cells(cells, layout->header.columns.size());
+      fit_cells(cells, layout->header.columns.size());
       if (cells.size() == layout->header.columns.size() && has_number(cells)) break;
     }
   }

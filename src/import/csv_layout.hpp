@@ -23,7 +23,7 @@ std::optional<CsvLayout> layout_from_cells(Head head, const ImportOptions& optio
 /// Of several time columns keeps the first, and a date only beside a time.
 void keep_one_time(LogColumns& columns);
 
-/// Drops the empty cells of trailing separators, down to `width`.
-void drop_trailing_cells(std::vector<std::string_view>& cells, std::size_t width);
+/// Drops the empty cells of trailing separators and mends a split stamp, down to `width` cells.
+void fit_cells(std::vector<std::string_view>& cells, std::size_t width);
 
 }  // namespace gpuwhy

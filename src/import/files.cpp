@@ -8,37 +8,13 @@
 #include <filesystem>
 #include <set>
 
+#include "import/origin.hpp"
 #include "model/text.hpp"
 
 namespace gpuwhy {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Passes a stream on, saying which of several files it came from.
-class FileLabel final : public RecordingSink {
- public:
-  FileLabel(std::string host, std::string path, RecordingSink& sink)
-      : host_(std::move(host)), path_(std::move(path)), sink_(sink) {}
-
-  void on_source(const Source& source) override { sink_.on_source(source); }
-  void on_device(std::size_t index, const Device& device) override {
-    Device placed = device;
-    if (placed.host.empty()) placed.host = host_;
-    sink_.on_device(index, placed);
-  }
-  void on_sample(std::size_t device, const Sample& sample) override {
-    sink_.on_sample(device, sample);
-  }
-  void on_mark(const Mark& mark) override { sink_.on_mark(mark); }
-  void on_warning(const std::string& text) override { sink_.on_warning(path_ + ": " + text); }
-  void on_end(const Ending& ending) override { sink_.on_end(ending); }
-
- private:
-  std::string host_;
-  std::string path_;
-  RecordingSink& sink_;
-};
 
 void add_folder(const fs::path& folder, std::vector<std::string>& files) {
   const auto first = static_cast<std::ptrdiff_t>(files.size());
@@ -104,7 +80,7 @@ void import_files(const std::vector<std::string>& paths, const ImportOptions& op
   std::vector<std::string> others;
   for (std::size_t i = 0; i < files.size(); ++i) {
     const std::string name = files[i] == "-" ? "standard input" : files[i];
-    FileLabel labelled(hosts[i], name, sink);
+    Origin labelled(hosts[i], name, sink);
     try {
       import_file(files[i], options, files.size() > 1 ? labelled : sink);
     } catch (const InputError& error) {

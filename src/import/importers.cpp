@@ -6,7 +6,9 @@
 #include <array>
 
 #include "import/decoding.hpp"
+#include "import/labelled.hpp"
 #include "import/line_reader.hpp"
+#include "import/origin.hpp"
 #include "model/text.hpp"
 #include "store/reader.hpp"
 
@@ -57,14 +59,35 @@ void refuse_other_packing(std::string_view head) {
       "the columns, as in --columns timestamp,utilization.gpu,power.draw.");
 }
 
-void import_text(Input& input, const ImportOptions& options, RecordingSink& sink) {
-  const std::vector<std::string> head = head_lines(head_of(input));
+void import_log(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
   for (const Importer* importer : kImporters) {
     if (!importer->recognises(head, options)) continue;
     importer->read(head, input, options, sink);
     return;
   }
   refuse_unknown_text(head, input);
+}
+
+void import_labelled(Input& input, const ImportOptions& options, RecordingSink& sink) {
+  std::string refusal;
+  bool any_read = false;
+  for (const LabelledLog& log : split_by_label(input)) {
+    Input text(-1, log.text);
+    Origin labelled(log.host, log.host, sink);
+    try {
+      import_log(head_lines(head_of(text)), text, options, log.host.empty() ? sink : labelled);
+      any_read = true;
+    } catch (const NotALog& error) {
+      refusal = error.what();  // The job's other output, such as "slurmstepd: ...".
+    }
+  }
+  if (!any_read) throw NotALog(refusal);
+}
+
+void import_text(Input& input, const ImportOptions& options, RecordingSink& sink) {
+  const std::vector<std::string> head = head_lines(head_of(input));
+  is_labelled(head) ? import_labelled(input, options, sink)
+                    : import_log(head, input, options, sink);
 }
 
 void import_unpacked(Input& input, const ImportOptions& options, RecordingSink& sink) {

@@ -88,9 +88,15 @@ constexpr auto kUnits = std::to_array<Unit>({
 });
 
 const Unit* unit_called(std::string_view name) {
-  const auto* found = std::ranges::find_if(
-      kUnits, [&](const Unit& unit) { return std::ranges::count(words(unit.names), name) > 0; });
-  return found == kUnits.end() ? nullptr : found;
+  static const auto kByName = [] {
+    std::map<std::string_view, const Unit*> all;
+    for (const Unit& unit : kUnits) {
+      for (const std::string_view spelling : words(unit.names)) all[spelling] = &unit;
+    }
+    return all;
+  }();
+  const auto found = kByName.find(name);
+  return found == kByName.end() ? nullptr : found->second;
 }
 
 Measure measure_of(const LogColumn& column) {
@@ -203,10 +209,9 @@ std::optional<CsvHeader> read_csv_header(std::string_view line) {
     if (header && (!best || known_columns(*header) > known_columns(*best)))
       best = std::move(header);
   }
+  if (best || line.find_first_of(kCsvSeparators) != std::string_view::npos) return best;
   // In a single column a comma can only be a decimal mark.
-  return best || line.find_first_of(kCsvSeparators) != std::string_view::npos
-             ? best
-             : header_split_at(';', line);
+  return header_split_at(trim(line).find("  ") == std::string_view::npos ? ';' : kWideBlanks, line);
 }
 
 }  // namespace gpuwhy

@@ -73,7 +73,7 @@ class CsvLines {
     }
     const LogColumns& columns = header_.columns;
     split_csv(line, header_.separator, cells_);
-    drop_trailing_cells(cells_, columns.size());
+    fit_cells(cells_, columns.size());
     const auto filled = std::ranges::count_if(cells_, [](auto cell) { return !cell.empty(); });
     if (filled == 0) return Line::kOther;
     if (columns.size() == 1 && line.size() >= 10 && read_date(line)) return Line::kDate;

@@ -66,17 +66,12 @@ class Panel {
     std::vector<Line> lines = {{}, heading(), verdict()};
     if (gpu_ == nullptr) return lines;
     if (detail == Detail::kBrief) return {heading(), verdict(), figures_and_history()};
-    lines.push_back(gauge("Utilization", kUtilization, kDim));
-    if (known(now_[kSm])) lines.push_back(gauge("SMs active", kSm, "32"));
-    if (const Pipe pipe = busiest_pipe(); pipe != Pipe::kNone) {
-      constexpr std::array kPipes = {kTensor, kFp32, kFp64, kFp16, kInteger};
-      constexpr std::array kNames = {"Tensor cores", "FP32 units", "FP64 units", "FP16 units",
-                                     "Integer units"};
-      const auto i = static_cast<std::size_t>(pipe);
-      lines.push_back(gauge(kNames.at(i), kPipes.at(i), "36"));
-    }
-    lines.push_back(known(now_[kDram]) ? gauge("DRAM", kDram, "33")
-                                       : gauge("Memory busy", kMemoryUtilization, "33"));
+    lines.push_back(gauge("Utilization", {kUtilization}, kDim));
+    if (known(now_[kSm])) lines.push_back(gauge("SMs active", {kSm}, "32"));
+    if (const std::string_view pipe = pipe_label(); !pipe.empty())
+      lines.push_back(gauge(pipe, {kTensor, kFp32, kFp64, kFp16, kInteger}, "36"));
+    lines.push_back(known(now_[kDram]) ? gauge("DRAM", {kDram}, "33")
+                                       : gauge("Memory busy", {kMemoryUtilization}, "33"));
     Line limiters = {
         {fmt::format("  {:<{}}", "Limiter", kLabelColumns + bar_columns_ + kPercentColumns - 2)}};
     add_limiter_history(limiters, history_columns_);
@@ -86,11 +81,14 @@ class Panel {
   }
 
  private:
-  Pipe busiest_pipe() const {
+  std::string_view pipe_label() const {
+    constexpr std::array<std::string_view, kPipeCount + 1> kLabels = {
+        "Pipe: tensor", "Pipe: FP32", "Pipe: FP64", "Pipe: FP16", "Pipe: integer", ""};
     const detail::Counters counters = counters_of({.typical = now_}, device_);
     const Pipe pipe = counters.busiest_pipe();
     // Otherwise the label would flicker among pipes that all do nothing.
-    return pipe != Pipe::kNone && counters.pipe(pipe) < 2 ? Pipe::kTensor : pipe;
+    if (pipe != Pipe::kNone && counters.pipe(pipe) < 2) return "Pipes";
+    return kLabels.at(static_cast<std::size_t>(pipe));
   }
 
   Line heading() const {
@@ -140,7 +138,13 @@ class Panel {
     return snapshot_.now_s - static_cast<double>(columns - 1 - i);
   }
 
-  Line gauge(std::string_view label, Channel channel, Style style) const {
+  /// Shows whichever of `channels` is the highest at each time.
+  Line gauge(std::string_view label, std::initializer_list<Channel> channels, Style style) const {
+    const auto highest = [&](const Readings& readings) {
+      float most = kMissing;
+      for (const Channel channel : channels) most = larger(most, readings[channel]);
+      return most;
+    };
     static constexpr std::array kHeights = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const auto scaled = [](float pct, std::size_t most) {
       return std::min<std::size_t>(most,
@@ -149,14 +153,14 @@ class Panel {
     std::string history;
     for (std::size_t i = 0; i < history_columns_; ++i) {
       const double end_s = time_of(i, history_columns_);
-      const float pct = snapshot_.recent.means(index_, end_s - 1, end_s)[channel];
+      const float pct = highest(snapshot_.recent.means(index_, end_s - 1, end_s));
       history += known(pct) ? kHeights.at(scaled(pct, kHeights.size() - 1)) : " ";
     }
-    const std::size_t filled = scaled(now_[channel], bar_columns_);
+    const std::size_t filled = scaled(highest(now_), bar_columns_);
     return {{fmt::format("  {:<{}}", label, kLabelColumns - 2)},
             {repeated("■", filled), style == kDim ? "" : style},
             {repeated("·", bar_columns_ - filled), kDim},
-            {fmt::format("{:>5}  ", percent(now_[channel]))},
+            {fmt::format("{:>5}  ", percent(highest(now_)))},
             {history, style}};
   }
 

@@ -85,6 +85,34 @@ TEST(RareSamples, CannotTellASawtoothFromWorkThatComesAndGoes) {
   EXPECT_THAT(verdict("20\n30\n", 3600), ElementsAre(Limiter::kHost));
 }
 
+TEST(ShellHabits, AlignedColumnsAndNanosecondsAfterACommaAreRead) {
+  for (const char* log :
+       {"timestamp             name       power.draw [W]\n"
+        "2026/01/31 12:00:00   Tesla T4   70.00 W\n2026/01/31 12:00:02   Tesla T4   70.00 W\n",
+        "timestamp,power.draw\n"
+        "2026-01-31T12:00:00,500000000+01:00,70\n2026-01-31T12:00:02,500000000+01:00,70\n"}) {
+    const Findings findings = explain_text(log);
+    EXPECT_EQ(findings.gpus.at(0).totals.energy_j, 140);
+    EXPECT_THAT(findings.warnings, IsEmpty());
+  }
+}
+
+TEST(ShellHabits, LabelsOfSrunAndPdshSplitALogByHost) {
+  const Findings findings = explain_text(
+      " 0: # gpu pwr\nnode-b: power.draw [W]\n 0:   0  70\nnode-b: 9.00 W\nslurmstepd: error\n"
+      "node-b: 9.00 W\nDone\n 0:   0  70\n",
+      {.interval_s = 1});
+  ASSERT_EQ(findings.gpus.size(), 2U);
+  EXPECT_EQ(findings.gpus[0].device.host + findings.gpus[1].device.host, "task 0node-b");
+  EXPECT_EQ(findings.gpus[0].totals.energy_j - findings.gpus[1].totals.energy_j, 61);
+  EXPECT_THAT(refusal("0: hello\n1: world\n"), HasSubstr("no header"));
+}
+
+TEST(ShellHabits, MilliwattsTakenForWattsAreNoticed) {
+  EXPECT_THAT(explain_text("gpu_power_w\n4939\n").warnings, Contains(HasSubstr("power_mw")));
+  EXPECT_NEAR(explain_text("gpu_power_mw\n4939\n").gpus.at(0).totals.mean_power_w, 4.939, 1e-4);
+}
+
 TEST(DateLines, TimeTheSweepsBelowThem) {
   const Findings findings = explain_text(
       "Sat Jan 31 12:00:00 UTC 2026\npower.draw [W]\n100 W\n200 W\n"

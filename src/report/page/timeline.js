@@ -26,9 +26,9 @@ const PANELS = [
     lines: [
       { key: "utilization_pct", label: "Utilization", colour: "quiet", dash: [2, 3] },
       { key: "sm_pct", label: "SMs", colour: "green" },
-      { key: "tensor_pct", label: "Tensor", colour: "blue", from: 3 },
+      { key: "tensor_pct", label: "Tensor", colour: "blue", dash: [6, 2, 1, 2], from: 3 },
       { key: "fp32_pct", label: "FP32", colour: "pink", dash: [8, 3], from: 10 },
-      { key: "fp64_pct", label: "FP64", colour: "red", dash: [8, 3, 2, 3], from: 10 },
+      { key: "fp64_pct", label: "FP64", colour: "red", dash: [8, 2, 1, 2, 1, 2], from: 10 },
       { key: "fp16_pct", label: "FP16", colour: "sky", dash: [4, 4], from: 10 },
       { key: "integer_pct", label: "Integer", colour: "ink", dash: [1, 4], from: 15 },
       { key: "dram_pct", label: "DRAM", colour: "orange", dash: [12, 2] },

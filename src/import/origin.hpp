@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/recording.hpp"
+
+namespace gpuwhy {
+
+/// Passes a stream on, saying which of several logs it came from.
+class Origin final : public RecordingSink {
+ public:
+  /// `host` is for devices that name none, and `name` goes before each warning.
+  Origin(std::string host, std::string name, RecordingSink& sink)
+      : host_(std::move(host)), name_(std::move(name)), sink_(sink) {}
+
+  void on_source(const Source& source) override { sink_.on_source(source); }
+  void on_device(std::size_t index, const Device& device) override {
+    Device placed = device;
+    if (placed.host.empty()) placed.host = host_;
+    sink_.on_device(index, placed);
+  }
+  void on_sample(std::size_t device, const Sample& sample) override {
+    sink_.on_sample(device, sample);
+  }
+  void on_mark(const Mark& mark) override { sink_.on_mark(mark); }
+  void on_warning(const std::string& text) override { sink_.on_warning(name_ + ": " + text); }
+  void on_end(const Ending& ending) override { sink_.on_end(ending); }
+
+ private:
+  std::string host_;
+  std::string name_;
+  RecordingSink& sink_;
+};
+
+}  // namespace gpuwhy
