@@ -77,13 +77,14 @@ void Timeline::advance(const Sample& sample, bool gap) {
     previous_ = sample;
     return;
   }
+  const double previous_s = previous_->unix_s;
   if (gap) {
     close_cell();
     settle_energy(kMissing);
-    segmenter_.add_gap(previous_->unix_s, sample.unix_s);
+    segmenter_.add_gap(previous_s, sample.unix_s);
     anchor_j_ = sample.energy_counter_j;
   } else {
-    recent_steps_s_ = {sample.unix_s - previous_->unix_s, recent_steps_s_[0], recent_steps_s_[1]};
+    recent_steps_s_ = {sample.unix_s - previous_s, recent_steps_s_[0], recent_steps_s_[1]};
     add_slice(*previous_, sample);
     // The counter moves in steps of 0.1 s, so it is no guide over a very short stretch.
     const bool read = known(sample.energy_counter_j) && (unsettled_s_ >= 5 || !known(anchor_j_));
@@ -160,9 +161,10 @@ void Timeline::settle_energy(double counter_j) {
 Timeline::Result Timeline::finish() {
   drain(true);
   if (previous_) {
+    const Sample last = *previous_;
     close_cell();
-    settle_energy(previous_->energy_counter_j);
-    totals_.duration_s = previous_->unix_s - totals_.start_s;
+    settle_energy(last.energy_counter_j);
+    totals_.duration_s = last.unix_s - totals_.start_s;
   }
   if (powered_s_ > 0) totals_.energy_j = energy_j_;
   totals_.mean_power_w = powered_s_ > 0 ? energy_j_ / powered_s_ : plain_power_w_.value();

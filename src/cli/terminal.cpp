@@ -102,7 +102,7 @@ FullScreen::~FullScreen() {
   give_back();
 }
 
-FullScreen::Event FullScreen::wait(double seconds) {
+FullScreen::Event FullScreen::wait(double seconds) const {
   pollfd keys{reads_keys_ ? STDIN_FILENO : -1, POLLIN, 0};
   const int milliseconds =
       needs_redraw != 0 ? 0 : static_cast<int>(std::ceil(std::max(seconds, 0.0) * 1e3));

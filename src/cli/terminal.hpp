@@ -24,7 +24,7 @@ class FullScreen {
   enum class Event : unsigned char { kNone, kRedraw, kQuit };
 
   /// Returns after `seconds`, or sooner at a key or a change of size.
-  Event wait(double seconds);
+  Event wait(double seconds) const;
 
   static void draw(const std::vector<std::string>& lines);
 

@@ -75,7 +75,7 @@ std::optional<AlignedHeader> first_header(Head head, const ImportOptions& option
   for (const std::string& line : head) {
     if (auto header = read_header(line)) return header;
   }
-  const AlignedHeader named = with_columns({}, options.columns);
+  AlignedHeader named = with_columns({}, options.columns);
   const auto is_row = [](const std::string& line) { return is_entity(words(line).front()); };
   if (count_measurements(named.columns) > 0 && std::ranges::any_of(head, is_row)) return named;
   return std::nullopt;

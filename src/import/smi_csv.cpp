@@ -80,8 +80,9 @@ class CsvLines {
     const bool cut = unterminated && last_cell_.is_cut(cells_.back());
     if (!cut && reader.read(columns, cells_, row)) {
       last_cell_.accept(cells_.back());
-      if (dates_are_times_ && !known(row.sample.unix_s = date_s_)) return Line::kUnreadable;
-      return Line::kRow;
+      if (!dates_are_times_) return Line::kRow;
+      row.sample.unix_s = date_s_;
+      return known(date_s_) ? Line::kRow : Line::kUnreadable;
     }
     if (auto header = read_csv_header(line)) {
       keep_one_time(header->columns);

@@ -43,7 +43,7 @@ double number_in(std::string_view box, std::string_view unit, bool after_slash =
 
 class TableLines {
  public:
-  TableLines(const LogClock& start, bool timed) : clock(start), timed_(timed) {}
+  TableLines(LogClock start, bool timed) : clock(std::move(start)), timed_(timed) {}
 
   /// True if the line completes a GPU, which `row` then holds.
   bool read(std::string_view line) {

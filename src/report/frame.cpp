@@ -58,7 +58,7 @@ class Panel {
         now_(snapshot.latest(device)),
         bar_columns_(columns >= 70 ? 16 : 6),
         history_columns_(std::min<std::size_t>(
-            Recent::kWindowS,
+            static_cast<std::size_t>(Recent::kWindowS),
             columns - std::min(columns, kLabelColumns + bar_columns_ + kPercentColumns))) {}
 
   std::vector<Line> lines(Detail detail) const {

@@ -61,7 +61,8 @@ TEST(Phases, ChangeWithNoPauseBetween) {
 }
 
 TEST(Phases, AShortStretchInsideLongWorkIsFoundWhereverTheWindowsFall) {
-  for (double before_s = 160; before_s < 215; before_s += 1.3) {
+  for (int step = 0; step < 43; ++step) {
+    const double before_s = 160 + (1.3 * step);
     const GpuFindings gpu = Scenario()
                                 .then(before_s, work::fp32())
                                 .then(4, work::streaming())
