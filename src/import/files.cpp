@@ -92,12 +92,7 @@ void import_files(const std::vector<std::string>& paths, const ImportOptions& op
       others.push_back(name);
     }
   }
-  if (others.empty()) return;
-  if (const std::size_t count = others.size(); count > 5) {
-    others.resize(4);
-    others.push_back(counted(count - 4, "other file"));
-  }
-  sink.on_warning("No GPU samples were found in " + join_list(others, "or") + ".");
+  warn_of_no_samples(others, sink);
 }
 
 }  // namespace gpuwhy

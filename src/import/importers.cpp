@@ -70,6 +70,7 @@ void import_log(Head head, Input& input, const ImportOptions& options, Recording
 
 void import_labelled(Input& input, const ImportOptions& options, RecordingSink& sink) {
   std::string refusal;
+  std::vector<std::string> others;
   bool any_read = false;
   for (const LabelledLog& log : split_by_label(input)) {
     Input text(-1, log.text);
@@ -78,10 +79,12 @@ void import_labelled(Input& input, const ImportOptions& options, RecordingSink& 
       import_log(head_lines(head_of(text)), text, options, log.host.empty() ? sink : labelled);
       any_read = true;
     } catch (const NotALog& error) {
-      refusal = error.what();  // The job's other output, such as "slurmstepd: ...".
+      refusal = error.what();
+      if (!log.host.empty()) others.push_back("the lines of " + excerpt(log.host));
     }
   }
   if (!any_read) throw NotALog(refusal);
+  warn_of_no_samples(others, sink);
 }
 
 void import_text(Input& input, const ImportOptions& options, RecordingSink& sink) {

@@ -87,7 +87,7 @@ void LogBuilder::finish() {
     throw NotALog("has a header but no samples. Let the logger run for longer.");
   }
   if (gpus_.empty()) {
-    throw InputError(fmt::format(
+    throw NotALog(fmt::format(
         "has no samples: none of its {} rows fits its columns; line {} is {}. Each needs one cell "
         "a column, and times like 2026/01/31 23:59:59.",
         skipped_rows_, skipped_lines_.front(), first_skipped_));

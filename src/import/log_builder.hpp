@@ -22,7 +22,7 @@ class LogBuilder {
   void skip_row(std::size_t line_number, std::string_view line);
   void warn(const std::string& text);
 
-  /// Ends the stream; throws `InputError` if it had no samples.
+  /// Ends the stream; throws `NotALog` if it had no samples.
   void finish();
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/recording.hpp"
+#include "model/text.hpp"
 
 namespace gpuwhy {
 
@@ -29,5 +30,15 @@ class Origin final : public RecordingSink {
   std::string name_;
   RecordingSink& sink_;
 };
+
+/// Names those among several logs that were left out, if there are any.
+inline void warn_of_no_samples(std::vector<std::string> names, RecordingSink& sink) {
+  if (const std::size_t count = names.size(); count > 5) {
+    names.resize(4);
+    names.push_back(counted(count - 4, "other"));
+  }
+  if (!names.empty())
+    sink.on_warning("No GPU samples were found in " + join_list(names, "or") + ".");
+}
 
 }  // namespace gpuwhy

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <memory>
@@ -137,7 +138,9 @@ std::string shortened(std::string_view text, std::size_t width) {
 }
 
 std::string excerpt(std::string_view text) {
-  return fmt::format("'{}'", shortened(printable(text.substr(0, 400)), 60));
+  std::string start(text.substr(0, 400));
+  std::ranges::replace(start, '\t', ' ');
+  return fmt::format("'{}'", shortened(printable(start), 60));
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

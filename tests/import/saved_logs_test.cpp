@@ -105,6 +105,7 @@ TEST(ShellHabits, LabelsOfSrunAndPdshSplitALogByHost) {
   ASSERT_EQ(findings.gpus.size(), 2U);
   EXPECT_EQ(findings.gpus[0].device.host + findings.gpus[1].device.host, "task 0node-b");
   EXPECT_EQ(findings.gpus[0].totals.energy_j - findings.gpus[1].totals.energy_j, 61);
+  EXPECT_THAT(findings.warnings, ElementsAre(HasSubstr("the lines of 'slurmstepd'")));
   EXPECT_THAT(refusal("0: hello\n1: world\n"), HasSubstr("no header"));
 }
 
@@ -166,6 +167,7 @@ TEST(Folders, GiveEachLogAHostAndNameWhatIsNoLog) {
   folder.write("node-a.csv", kTwoSeconds);
   folder.write("more/node-b.csv.gz", gzipped(kTwoSeconds));
   folder.write("notes.txt", "Nothing to see\n");
+  folder.write("start.sh", "nvidia-smi --query-gpu=name,power.draw,index\nsleep 1, 2, 3\n");
   folder.write(".hidden/node-c.csv", kTwoSeconds);
   Analyzer analyzer;
   import_files({folder.path(), folder.path("node-a.csv")}, {}, analyzer);
@@ -174,7 +176,7 @@ TEST(Folders, GiveEachLogAHostAndNameWhatIsNoLog) {
   hosts.reserve(findings.gpus.size());
   for (const GpuFindings& gpu : findings.gpus) hosts.push_back(gpu.device.host);
   EXPECT_THAT(hosts, testing::UnorderedElementsAre("node-a", "node-b"));
-  EXPECT_THAT(findings.warnings, ElementsAre(HasSubstr("notes.txt")));
+  EXPECT_THAT(findings.warnings, ElementsAre(testing::ContainsRegex("notes.txt or .*start.sh")));
 }
 
 }  // namespace
