@@ -167,7 +167,9 @@ TEST(Folders, GiveEachLogAHostAndNameWhatIsNoLog) {
   folder.write("node-a.csv", kTwoSeconds);
   folder.write("more/node-b.csv.gz", gzipped(kTwoSeconds));
   folder.write("notes.txt", "Nothing to see\n");
-  folder.write("start.sh", "nvidia-smi --query-gpu=name,power.draw,index\nsleep 1, 2, 3\n");
+  folder.write(
+      "start.sh",
+      "nvidia-smi --query-gpu=name,power.draw,index\nfor i in 1 2; do echo a, b, c; done\n");
   folder.write(".hidden/node-c.csv", kTwoSeconds);
   Analyzer analyzer;
   import_files({folder.path(), folder.path("node-a.csv")}, {}, analyzer);
