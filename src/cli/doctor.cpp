@@ -80,14 +80,13 @@ std::string as_text(const Diagnosis& diagnosis, bool colour) {
 
 void write_json(const Diagnosis& diagnosis, const Output& output) {
   JsonWriter json([&](std::string_view text) { output.write(text); });
-  const auto text = [&](std::string_view item) { json.text(item); };
   json.object([&] {
     json.key("schema").integer(1);
     json.key("version").text(GPUWHY_VERSION);
     json.key("host").text(diagnosis.host.host);
     json.key("driver").text_or_null(diagnosis.host.driver);
     json.key("warnings")
-        .array(diagnosis.problem.empty() ? diagnosis.notes : std::vector{diagnosis.problem}, text);
+        .texts(diagnosis.problem.empty() ? diagnosis.notes : std::vector{diagnosis.problem});
     json.key("gpus").array(diagnosis.gpus, [&](const GpuDiagnosis& gpu) {
       json.object([&] {
         json.key("id").text(gpu.device.id);
@@ -95,9 +94,9 @@ void write_json(const Diagnosis& diagnosis, const Output& output) {
         json.key("uuid").text_or_null(gpu.device.uuid);
         json.key("watched").boolean(gpu.watched);
         json.key("verdicts").text(gpu.verdicts());
-        json.key("readable").array(readings(gpu, true), text);
-        json.key("missing").array(readings(gpu, false), text);
-        json.key("notes").array(gpu.notes, text);
+        json.key("readable").texts(readings(gpu, true));
+        json.key("missing").texts(readings(gpu, false));
+        json.key("notes").texts(gpu.notes);
       });
     });
   });

@@ -20,10 +20,9 @@ std::string help_text(const Help& help) {
   page.paragraph(help.description);
   page.space();
   std::vector<Page::Row> rows;
+  rows.reserve(help.flags.size());
   for (const Help::Flag& flag : help.flags) {
-    const std::string letter = flag.letter.empty() ? "" : "-" + flag.letter + ", ";
-    rows.push_back(
-        {{fmt::format("  {}--{} {}", letter, flag.name, flag.value)}, {flag.description}});
+    rows.push_back({{fmt::format("  {} {}", flag.names(), flag.value)}, {flag.description}});
   }
   page.table(rows, 1);
   return page.text();

@@ -26,9 +26,7 @@ std::string command_sections() {
                         roff(help.description));
     for (const Help::Flag& flag : help.flags) {
       if (flag.name == "help") continue;
-      const std::string names =
-          (flag.letter.empty() ? "" : "-" + flag.letter + ", ") + "--" + flag.name;
-      text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(names), flag.value,
+      text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(flag.names()), flag.value,
                           roff(flag.description));
     }
   }

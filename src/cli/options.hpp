@@ -19,6 +19,9 @@ struct Help {
     std::string name;
     std::string value;  ///< Such as "FILE"; empty if it takes none.
     std::string description;
+
+    /// "-o, --output".
+    std::string names() const { return (letter.empty() ? "" : "-" + letter + ", ") + "--" + name; }
   };
   std::string command;
   std::string operands;

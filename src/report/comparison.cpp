@@ -39,11 +39,7 @@ std::string limiter_cell(const Side& side) {
                      share_pct < 95 ? fmt::format(", for {:.0f}% of the work", share_pct) : "");
 }
 
-std::string clock_cell(const Side& side) {
-  const std::string clock = with_unit(side.sm_clock_mhz, "MHz");
-  return fmt::format("{}{}{}", clock, !clock.empty() && side.throttle.any() ? ", " : "",
-                     throttle_words(side.throttle));
-}
+std::string clock_cell(const Side& side) { return clock_words(side.sm_clock_mhz, side.throttle); }
 
 std::vector<Line> lines_of(const Side& a, const Side& b) {
   std::vector<Line> lines;
@@ -125,7 +121,6 @@ void write_json_comparison(const Comparison& comparison, JsonWriter::Output outp
        {"sm_clock", &Side::sm_clock_mhz},
        {"peak_memory", &Side::most_memory_mib}});
   JsonWriter json(std::move(output));
-  const auto text = [&](std::string_view item) { json.text(item); };
   json.object([&] {
     json.key("schema").integer(1);
     json.key("summary").text(comparison_words(comparison.a, comparison.b));
@@ -135,8 +130,8 @@ void write_json_comparison(const Comparison& comparison, JsonWriter::Output outp
       for (const auto& [key, figure] : kChanges)
         json.key(key).number(change_pct(comparison.a.*figure, comparison.b.*figure), 2);
     });
-    json.key("failures").array(comparison.failures, text);
-    json.key("warnings").array(comparison.warnings, text);
+    json.key("failures").texts(comparison.failures);
+    json.key("warnings").texts(comparison.warnings);
   });
   json.finish();
 }

@@ -98,7 +98,7 @@ class Panel {
       const std::string of = known(most) ? fmt::format("/{:.0f}", most) : "";
       figures += fmt::format(" · {:.{}f}{} {}", value, decimals, of, unit);
     };
-    add(power_w(now_), or_else(now_[kPowerLimit], device_.power_limit_w),
+    add(power_w(now_), power_limit_w({.typical = now_}, device_),
         device_.is_mig() ? "W (card)" : "W");
     add(now_[kTemperature], kMissing, "°C");
     add(now_[kSmClock], kMissing, "MHz");

@@ -43,9 +43,7 @@ void write_json_frame(const Snapshot& snapshot, JsonWriter::Output output) {
   json.object([&] {
     json.key("schema").integer(1);
     json.key("unix_s").number(snapshot.now_s, 3);
-    json.key("warnings").array(snapshot.findings.warnings, [&](std::string_view text) {
-      json.text(text);
-    });
+    json.key("warnings").texts(snapshot.findings.warnings);
     json.key("gpus").array(devices, [&](const Device& device) {
       json.object([&] { write_gpu(json, snapshot, &device - devices.data()); });
     });

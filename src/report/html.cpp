@@ -43,11 +43,8 @@ std::string origin_words(const Findings& findings, std::string_view subject) {
 
 class Report {
  public:
-  explicit Report(const Findings& findings) : findings_(findings), sorted_(sort_gpus(findings)) {
-    for (const GpuSet& set : sorted_.working)
-      counted_.insert(counted_.end(), set.begin(), set.end());
-    counted_.insert(counted_.end(), sorted_.idle.begin(), sorted_.idle.end());
-  }
+  explicit Report(const Findings& findings)
+      : findings_(findings), sorted_(sort_gpus(findings)), counted_(sorted_.in_use()) {}
 
   std::string page(const SeriesCollector& series, std::string_view subject) {
     html_.element("header", origin_words(findings_, subject));
@@ -193,7 +190,7 @@ class Report {
 
   const Findings& findings_;
   SortedGpus sorted_;
-  GpuSet counted_;  // Those at work first.
+  GpuSet counted_;
   Markup html_;
 };
 

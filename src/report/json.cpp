@@ -28,7 +28,7 @@ class Report {
     json_.object([&] {
       json_.key("schema").integer(1);
       json_.key("source").object([&] { source(findings, recording); });
-      texts("warnings", findings.warnings);
+      json_.key("warnings").texts(findings.warnings);
       json_.key("stragglers").array(findings.stragglers, [&](const Straggler& found) {
         json_.object([&] { straggler(findings, found); });
       });
@@ -39,15 +39,11 @@ class Report {
   }
 
  private:
-  void texts(std::string_view key, const auto& items) {
-    json_.key(key).array(items, [&](std::string_view item) { json_.text(item); });
-  }
-
   void source(const Findings& findings, std::string_view recording) {
     json_.key("format").text(findings.source.format);
     json_.key("skipped_rows").integer(findings.ending.skipped_rows);
     json_.key("recording").text_or_null(recording);
-    texts("command", findings.source.command);
+    json_.key("command").texts(findings.source.command);
     const auto status = findings.ending.exit_status;
     json_.key("exit_status").number(status ? static_cast<double>(*status) : kMissing, 0);
     json_.key("slurm_job").text_or_null(findings.source.slurm_job);
@@ -126,12 +122,11 @@ void write_identity(JsonWriter& json, const Device& device) {
 }
 
 void write_verdict(JsonWriter& json, const Verdict& verdict, const Throttle& throttle) {
-  const auto text = [&](std::string_view item) { json.text(item); };
   json.key("limiter").text(name(verdict.limiter()));
-  json.key("candidates").array(names(verdict.candidates), text);
+  json.key("candidates").texts(names(verdict.candidates));
   json.key("confidence").text(name(verdict.confidence));
   json.key("pipe").text_or_null(verdict.pipe == Pipe::kNone ? "" : name(verdict.pipe));
-  json.key("throttle").array(names(throttle), text);
+  json.key("throttle").texts(names(throttle));
 }
 
 void write_json_report(const Findings& findings, std::string_view recording,

@@ -26,6 +26,10 @@ class JsonWriter {
     });
   }
 
+  void texts(const auto& items) {
+    array(items, [&](std::string_view item) { text(item); });
+  }
+
   /// A long array, without blanks, of what `value_of` gives for each of `items`.
   void numbers(const auto& items, int decimals, const auto& value_of) {
     array(items, [&](const auto& item) {

@@ -25,6 +25,13 @@ bool alike(const GpuFindings& a, const GpuFindings& b) {
 
 }  // namespace
 
+GpuSet SortedGpus::in_use() const {
+  GpuSet gpus;
+  for (const GpuSet& set : working) gpus.insert(gpus.end(), set.begin(), set.end());
+  gpus.insert(gpus.end(), idle.begin(), idle.end());
+  return gpus;
+}
+
 SortedGpus sort_gpus(const Findings& findings) {
   const auto stands_out = [&](std::size_t i) {
     return std::ranges::any_of(findings.stragglers,
@@ -70,8 +77,7 @@ std::string title(const Findings& findings, const GpuSet& set) {
     words = gpu_words(findings, set) + (words.empty() ? "" : " · " + words);
   }
   words += " · " + (totals.duration_s > 0 ? format_duration(totals.duration_s)
-                                          : fmt::format("{} sample{}", totals.samples,
-                                                        totals.samples == 1 ? "" : "s"));
+                                          : counted(totals.samples, "sample"));
   if (const double joules = energy_j(findings, set); known(joules)) {
     words += " · " + energy_words(joules) + (gpu.device.is_mig() ? " for the card" : "");
   } else if (known(totals.mean_power_w)) {
@@ -82,8 +88,7 @@ std::string title(const Findings& findings, const GpuSet& set) {
 
 std::vector<Note> overview(const Findings& findings, const SortedGpus& sorted) {
   if (findings.gpus.size() < 2) return {};
-  GpuSet in_use = sorted.idle;
-  for (const GpuSet& set : sorted.working) in_use.insert(in_use.end(), set.begin(), set.end());
+  const GpuSet in_use = sorted.in_use();
   const double joules = energy_j(findings, in_use);
   std::vector<Note> notes = {
       {counted(in_use.size(), "GPU") + (known(joules) ? " · " + energy_words(joules) : "")}};
@@ -139,11 +144,15 @@ std::string_view throttle_words(const Throttle& throttle) {
   return throttle.other ? "slowdown" : throttle.power ? "power cap" : "";
 }
 
+std::string clock_words(double mhz, const Throttle& throttle) {
+  std::string words = with_unit(mhz, "MHz");
+  if (!words.empty() && throttle.any()) words += ", ";
+  return words.append(throttle_words(throttle));
+}
+
 std::string clock_words(const Phase& phase) {
   if (!phase.is_work()) return "";
-  std::string words = with_unit(phase.measured.typical[Channel::kSmClock], "MHz");
-  if (!words.empty() && phase.throttle.any()) words += ", ";
-  return words.append(throttle_words(phase.throttle));
+  return clock_words(phase.measured.typical[Channel::kSmClock], phase.throttle);
 }
 
 std::string evidence_words(const Group& group, const GpuFindings& gpu) {

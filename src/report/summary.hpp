@@ -16,6 +16,9 @@ struct SortedGpus {
   std::vector<GpuSet> working;  ///< Sets of GPUs that are alike.
   GpuSet idle;
   GpuSet foreign;
+
+  /// All but the foreign ones, with those at work first.
+  GpuSet in_use() const;
 };
 
 SortedGpus sort_gpus(const Findings& findings);
@@ -49,6 +52,9 @@ std::string limiter_words(const Phase& phase);
 
 /// "too hot", "slowdown", "power cap", or empty.
 std::string_view throttle_words(const Throttle& throttle);
+
+/// "1429 MHz, power cap".
+std::string clock_words(double mhz, const Throttle& throttle);
 
 /// The clock and the throttle of work; empty for the rest.
 std::string clock_words(const Phase& phase);
