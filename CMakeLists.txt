@@ -43,6 +43,7 @@ set(ZLIB_USE_STATIC_LIBS ${GPUWHY_PORTABLE})
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(ZLIB REQUIRED)
 

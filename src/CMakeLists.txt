@@ -10,11 +10,14 @@ endfunction()
 gpuwhy_module(model gpuwhy::gpuwhy fmt::fmt-header-only tl::expected)
 gpuwhy_module(store gpuwhy_model PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 gpuwhy_module(import gpuwhy_store PRIVATE ZLIB::ZLIB)
-gpuwhy_module(nvidia gpuwhy_model)
+gpuwhy_module(cuda gpuwhy::gpuwhy)
+gpuwhy_module(nvidia gpuwhy_model gpuwhy_cuda)
+gpuwhy_module(workloads gpuwhy_model gpuwhy_cuda)
 gpuwhy_module(capture gpuwhy_nvidia gpuwhy_store)
 gpuwhy_module(analysis gpuwhy_model)
-gpuwhy_module(report gpuwhy_analysis)
-gpuwhy_module(cli gpuwhy_capture gpuwhy_import gpuwhy_report PRIVATE CLI11::CLI11)
+gpuwhy_module(fit gpuwhy_analysis)
+gpuwhy_module(report gpuwhy_fit)
+gpuwhy_module(cli gpuwhy_capture gpuwhy_import gpuwhy_report gpuwhy_workloads PRIVATE CLI11::CLI11)
 
 gpuwhy_embed(gpuwhy_model embedded_gpu_table ${PROJECT_SOURCE_DIR}/data/gpus.csv)
 gpuwhy_embed(gpuwhy_report embedded_page_style ${CMAKE_CURRENT_SOURCE_DIR}/report/page/page.css)
@@ -22,18 +25,33 @@ gpuwhy_embed(gpuwhy_report embedded_page_script ${CMAKE_CURRENT_SOURCE_DIR}/repo
 gpuwhy_embed(gpuwhy_report embedded_uplot_style ${uplot}/dist/uPlot.min.css)
 gpuwhy_embed(gpuwhy_report embedded_uplot_script ${uplot}/dist/uPlot.iife.min.js)
 gpuwhy_embed(gpuwhy_report embedded_uplot_licence ${uplot}/LICENSE)
+gpuwhy_embed(gpuwhy_workloads embedded_workload_kernels ${CMAKE_CURRENT_SOURCE_DIR}/workloads/kernels.ptx)
 gpuwhy_embed(gpuwhy_cli embedded_demo_recording ${PROJECT_SOURCE_DIR}/data/demo.gpuwhy)
 gpuwhy_embed(gpuwhy_cli embedded_manual ${PROJECT_SOURCE_DIR}/docs/gpuwhy.1.in)
 target_compile_definitions(gpuwhy_model PUBLIC GPUWHY_VERSION="${PROJECT_VERSION}")
 
+function(gpuwhy_stand_alone target)
+  if(NOT GPUWHY_SANITIZE)
+    # Also spares each of run's two processes the memory of a shared C++ runtime.
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  endif()
+  if(GPUWHY_PORTABLE)
+    add_custom_command(TARGET ${target} POST_BUILD
+      COMMAND ${CMAKE_COMMAND} -DBINARY=$<TARGET_FILE:${target}>
+              -P ${PROJECT_SOURCE_DIR}/cmake/remove_rpath.cmake)
+  endif()
+endfunction()
+
+# Loaded into the traced program, so it shows two symbols and shares no C++ runtime with it.
+file(GLOB tracer_sources CONFIGURE_DEPENDS tracer/*.cpp)
+add_library(gpuwhy_tracer MODULE ${tracer_sources})
+set_target_properties(gpuwhy_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(gpuwhy_tracer PRIVATE gpuwhy_cuda Threads::Threads)
+target_link_options(gpuwhy_tracer PRIVATE $<$<CONFIG:Release>:-s> LINKER:--gc-sections,-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/tracer/exports.map)
+gpuwhy_stand_alone(gpuwhy_tracer)
+gpuwhy_embed_target(gpuwhy_capture embedded_tracer gpuwhy_tracer)
+
 add_executable(gpuwhy cli/main.cpp)
 target_link_libraries(gpuwhy PRIVATE gpuwhy_cli)
-if(NOT GPUWHY_SANITIZE)
-  # Also spares each of run's two processes the memory of a shared C++ runtime.
-  target_link_options(gpuwhy PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
-endif()
-if(GPUWHY_PORTABLE)
-  add_custom_command(TARGET gpuwhy POST_BUILD
-    COMMAND ${CMAKE_COMMAND} -DBINARY=$<TARGET_FILE:gpuwhy>
-            -P ${PROJECT_SOURCE_DIR}/cmake/remove_rpath.cmake)
-endif()
+gpuwhy_stand_alone(gpuwhy)

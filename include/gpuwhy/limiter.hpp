@@ -66,6 +66,7 @@ class Candidates {
 
   constexpr void add(Limiter limiter) { bits_ |= bit(limiter); }
   constexpr void add(Candidates others) { bits_ |= others.bits_; }
+  constexpr void remove(Limiter limiter) { bits_ &= ~bit(limiter); }
   constexpr bool has(Limiter limiter) const { return (bits_ & bit(limiter)) != 0; }
   constexpr bool operator==(Candidates other) const { return bits_ == other.bits_; }
   constexpr bool operator!=(Candidates other) const { return bits_ != other.bits_; }

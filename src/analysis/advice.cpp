@@ -6,6 +6,9 @@
 
 #include "analysis/evidence.hpp"
 #include "analysis/judge.hpp"
+#include "analysis/kernel_name.hpp"
+#include "analysis/kernel_words.hpp"
+#include "analysis/trace_rules.hpp"
 #include "model/text.hpp"
 
 namespace gpuwhy {
@@ -24,6 +27,24 @@ std::string room_to_batch(const Segment& segment, const Device& device) {
   const double spare_gib = (device.memory_mib - segment.most_memory_mib) / 1024;
   if (!(segment.most_memory_mib < device.memory_mib / 2)) return "";
   return fmt::format("; {:.0f} GiB of GPU memory are free for it", spare_gib);
+}
+
+/// The share of the SMs that had work while anything ran, by the counters or else by the trace.
+double filled_pct(const Segment& segment, const Counters& c) {
+  return or_else(c.while_busy(c.sm_pct), is_traced(segment) ? fill_pct(segment.typical) : kMissing);
+}
+
+Remedy underfilled_remedy(const Phase& phase, const Counters& c, const GpuFindings& gpu) {
+  const Shape* kernel = main_small_kernel(phase, gpu);
+  const double sms =
+      kernel != nullptr ? launch_fit(*kernel, gpu.device).sm_count : gpu.device.sm_count;
+  return {
+      fmt::format(
+          "launch {} blocks{} or batch more work{}",
+          known(sms) ? fmt::format("at least {:.0f}", sms) : "more",
+          kernel != nullptr ? " of " + shortened(printable(readable_name(kernel->name)), 40) : "",
+          room_to_batch(phase.measured, gpu.device)),
+      1 - filled_pct(phase.measured, c) / 100};
 }
 
 Remedy compute_remedy(const Phase& phase, const Counters& c, const Device& device) {
@@ -64,7 +85,7 @@ Remedy host_remedy(const Segment& segment, const Counters& c, const GpuFindings&
                 gpu.host_cores),
             share};
   }
-  if (c.while_busy(c.sm_pct) < detail::kFewSmsPct) {
+  if (filled_pct(segment, c) < detail::kFewSmsPct) {
     return {"launch fewer, larger kernels: use CUDA graphs, torch.compile or a larger batch" +
                 room_to_batch(segment, gpu.device),
             share};
@@ -85,9 +106,12 @@ Remedy host_remedy(const Segment& segment, const Counters& c, const GpuFindings&
       share};
 }
 
-Remedy transfer_remedy(const Counters& c) {
-  const double share = 1 - or_else(or_else(c.engine_pct, c.sm_pct), 0) / 100;
-  if (c.busy_pct < 70 || c.pcie_mib_s < 0.4 * c.pcie_peak_mib_s) {
+Remedy transfer_remedy(const Phase& phase, const Counters& c, const GpuFindings& gpu) {
+  const double kernel_pct =
+      or_else(or_else(c.engine_pct, c.sm_pct), phase.measured.typical[Channel::kKernels]);
+  const double share = 1 - or_else(kernel_pct, 0) / 100;
+  const bool slow = c.busy_pct < 70 || c.pcie_mib_s < 0.4 * c.pcie_peak_mib_s;
+  if (or_else(pageable_share(phase, gpu), slow ? 1 : 0) >= 0.5) {
     return {"copy from pinned memory, in large pieces, and overlap the copies with kernels", share};
   }
   return {"copy less: keep data on the GPU, send a narrower type, and overlap copies with kernels",
@@ -99,6 +123,8 @@ std::string what_would_settle_it(const Phase& phase, const GpuFindings& gpu) {
   const Readings& r = segment.typical;
   const Candidates open = phase.verdict.candidates;
   if (segment.gap) return "";
+  if (gpu.has_only_trace())
+    return "profile the longest kernels with ncu, or use `gpuwhy run --counters`";
   if (segment.length_s < 1) return "run the work for a few seconds, so that it spans more samples";
   if (known(r[Channel::kSm]) || has_counters(segment)) {
     if (!gpu.live &&
@@ -107,19 +133,22 @@ std::string what_would_settle_it(const Phase& phase, const GpuFindings& gpu) {
       return "log more counters (nvidia-smi dmon --gpm-metrics 1,2,3,4,5,10,11,12,13,20,21,60,61, "
              "or dcgmi dmon -e 1001,1002,1003,1004,1005,1006,1007,1008,1009,1010,1016)";
     }
-    if (open.has(kCommunication))
-      return "trace the kernels with nsys: NCCL's in front mean waiting";
+    if (open.has(kCommunication) && !gpu.trace)
+      return "use `gpuwhy run --kernels`, which tells collectives from other kernels";
     return "profile the longest kernels with ncu";
   }
-  if (gpu.live) return "profile it with nsys or ncu, since this GPU gives no counters through NVML";
+  if (gpu.live && gpu.trace)
+    return "run it with --counters (from Turing on), or profile the longest kernels with ncu";
+  if (gpu.live)
+    return "run it with --counters (from Turing on) or --kernels, since NVML has no counters here";
   std::vector<std::string> columns;
   if (!known(busy_pct(r))) columns.emplace_back("utilization.gpu");
   if (!known(r[Channel::kMemoryUtilization])) columns.emplace_back("utilization.memory");
   if (!known(power_w(r))) columns.emplace_back("power.draw");
   if (!known(power_limit_w(segment, gpu.device)))
     columns.emplace_back("power.limit (or give --from GPU)");
-  const std::string_view counters = "use `gpuwhy run`, which reads SM activity on Hopper and later";
-  if (columns.empty()) return fmt::format("{}, or profile with nsys", counters);
+  const std::string_view counters = "use `gpuwhy run --counters --kernels`";
+  if (columns.empty()) return std::string(counters);
   return fmt::format("log {} too, or {}", join_list(columns, "and"), counters);
 }
 
@@ -140,11 +169,7 @@ Remedy remedy(const Phase& phase, const GpuFindings& gpu) {
                               100 * c.dram_pct / (c.dram_pct + c.pipe(c.busiest_pipe()))),
               c.dram_pct / 200};
     case kUnderfilled:
-      return {(known(gpu.device.sm_count)
-                   ? fmt::format("launch at least {:.0f} blocks", gpu.device.sm_count)
-                   : "launch more blocks") +
-                  " or batch more work" + room_to_batch(segment, gpu.device),
-              1 - c.while_busy(c.sm_pct) / 100};
+      return underfilled_remedy(phase, c, gpu);
     case kLatency:
       if (c.while_busy(c.occupancy_pct) < 25) {
         return {fmt::format("run more threads on each SM, since occupancy was only {:.0f}%",
@@ -156,15 +181,25 @@ Remedy remedy(const Phase& phase, const GpuFindings& gpu) {
     case kHost:
       return host_remedy(segment, c, gpu);
     case kTransfer:
-      return transfer_remedy(c);
+      return transfer_remedy(phase, c, gpu);
     case kCommunication:
       return {"balance the ranks, overlap collectives with the work, or exchange less often",
-              1 - c.while_busy(c.sm_pct) / 100};
+              is_traced(segment) ? segment.typical[Channel::kCollective] / 100
+                                 : 1 - c.while_busy(c.sm_pct) / 100};
     case kIdle:
       return {};
     default:
       return {what_would_settle_it(phase, gpu)};
   }
+}
+
+/// For a profile, or for work too brief to make a phase.
+std::string first_kernel_advice(const GpuFindings& gpu) {
+  if (!gpu.trace || gpu.trace->kernels.empty()) return "";
+  const KernelRow& row = gpu.trace->kernels.front();
+  const std::string action = kernel_advice(row);
+  return action.empty() ? ""
+                        : fmt::format("in {}, {}.", shortened(printable(row.name), 60), action);
 }
 
 }  // namespace
@@ -192,7 +227,7 @@ std::string first_advice(const GpuFindings& gpu) {
       best_worth_s = worth_s;
     }
   }
-  if (best == nullptr) return "";
+  if (best == nullptr) return first_kernel_advice(gpu);
   const Phase& phase = best->merged;
   const std::string text = advice(phase, gpu).text();
   if (phase.verdict.candidates == Candidates::all()) return text + ".";

@@ -24,6 +24,21 @@ std::vector<Phase> phases_from(const std::vector<Segment>& segments, const Total
   return phases;
 }
 
+/// For a trace without samples, whose timeline has only those that were made from it.
+void take_totals_from_trace(GpuFindings& gpu) {
+  const Trace& trace = *gpu.trace;
+  gpu.totals = {.start_s = trace.start_s,
+                .duration_s = trace.span_s,
+                .mean_utilization_pct = 100 * trace.busy_s / trace.span_s};
+  // The rules on rhythm need seconds to work with, and most traces are shorter.
+  if (trace.span_s < 2 * kSustainedS) {
+    gpu.phases.clear();
+    if (trace.span_s > 0) gpu.phases.push_back(whole_trace(gpu));
+  } else if (!gpu.phases.empty()) {
+    gpu.phases.back().measured.end_s = trace.span_s;
+  }
+}
+
 /// Sorts "2" before "10"; bus ids, which are all as long, sort as text.
 auto device_order(const GpuFindings& gpu) {
   const std::string& id = gpu.device.id;
@@ -37,24 +52,61 @@ void Analyzer::on_source(const Source& source) {
   if (sources_.empty()) findings_.source = source;
   if (source.format != findings_.source.format) findings_.source.format = "mixed";
   sources_.push_back(source);
+  shapes_ = std::make_shared<std::vector<Shape>>();
+  follower_.on_source(source);
 }
 
 void Analyzer::on_device(std::size_t index, const Device& device) {
   if (index >= watched_.size()) watched_.resize(index + 1);
   watched_[index].device = device;
+  add_peaks_from_table(watched_[index].device);
+  follower_.on_device(index, device);
 }
 
 void Analyzer::on_sample(std::size_t device, const Sample& sample) {
+  sources_.back().traced ? merger_of(device).add(sample) : take(device, sample);
+}
+
+void Analyzer::take(std::size_t device, const Sample& sample) {
   Watched& watched = watched_[device];
-  watched.used_by_command |= sample.readings[Channel::kOwnProcesses] > 0;
+  watched.used_by_command |=
+      sample.readings[Channel::kOwnProcesses] > 0 || sample.readings[Channel::kTraced] > 0;
   watched.used_by_others |= sample.readings[Channel::kOtherProcesses] > 0;
   watched.timeline.add(sample);
+  follower_.on_sample(device, sample);
+}
+
+TraceMerger& Analyzer::merger_of(std::size_t device) {
+  Watched& watched = watched_[device];
+  if (!watched.merger) {
+    watched.merger = std::make_unique<TraceMerger>(
+        watched.device, shapes_, [this, device](const Sample& sample) { take(device, sample); });
+  }
+  return *watched.merger;
+}
+
+void Analyzer::on_shape(std::size_t index, const Shape& shape) {
+  shapes_->resize(std::max(shapes_->size(), index + 1));
+  (*shapes_)[index] = shape;
+}
+
+void Analyzer::on_event(std::size_t device, const Event& event) {
+  if (sources_.back().traced) merger_of(device).add(event);
+}
+
+void Analyzer::on_profile(std::size_t device, const Profile& profile) {
+  merger_of(device).add(profile);
 }
 
 void Analyzer::on_mark(const Mark& mark) {
-  const auto [entry, added] = mark_numbers_.try_emplace(mark.name, static_cast<int>(marks_.size()));
-  if (added) marks_.push_back(mark.name);
-  for (Watched& watched : watched_) watched.timeline.mark(mark.unix_s, entry->second);
+  int number = kNoMark;
+  if (!mark.name.empty()) {
+    const auto [entry, added] =
+        mark_numbers_.try_emplace(mark.name, static_cast<int>(marks_.size()));
+    if (added) marks_.push_back(mark.name);
+    number = entry->second;
+  }
+  for (Watched& watched : watched_) watched.timeline.mark(mark.unix_s, number);
 }
 
 void Analyzer::on_warning(const std::string& text) {
@@ -68,28 +120,41 @@ void Analyzer::on_end(const Ending& ending) {
   if (findings_.ending.exit_status.value_or(0) == 0)
     findings_.ending.exit_status = ending.exit_status;
 
-  const Source& source = sources_.back();
+  findings_.ending.dropped_events += ending.dropped_events;
+  for (Watched& watched : watched_) {
+    if (watched.merger) watched.trace = watched.merger->finish();
+  }
+  follower_.on_end(ending);
   const bool command_was_seen = std::ranges::any_of(watched_, &Watched::used_by_command);
   const auto first = static_cast<std::ptrdiff_t>(findings_.gpus.size());
-  for (; !watched_.empty(); watched_.pop_front(), ++devices_done_) {
-    Watched& watched = watched_.front();
-    const auto [totals, segments] = watched.timeline.finish();
-    if (totals.samples == 0) continue;
-    add_peaks_from_table(watched.device);
-    findings_.gpus.push_back({.ordinal = devices_done_,
-                              .device = watched.device,
-                              .totals = totals,
-                              .dated = source.dated,
-                              .live = known(source.interval_s),
-                              .host_cores = source.cpu_cores,
-                              .belongs_to_others = command_was_seen && !watched.used_by_command &&
-                                                   watched.used_by_others,
-                              .marks = marks_,
-                              .phases = phases_from(segments, totals)});
-  }
+  for (; !watched_.empty(); watched_.pop_front(), ++devices_done_)
+    finish_device(watched_.front(), command_was_seen);
   std::ranges::stable_sort(findings_.gpus.begin() + first, findings_.gpus.end(), {}, device_order);
   marks_.clear();
   mark_numbers_.clear();
+}
+
+void Analyzer::finish_device(Watched& watched, bool command_was_seen) {
+  const Source& source = sources_.back();
+  const auto [totals, segments] = watched.timeline.finish();
+  if (totals.samples == 0 && !watched.trace) return;
+  GpuFindings& gpu = findings_.gpus.emplace_back(GpuFindings{
+      .ordinal = devices_done_,
+      .device = watched.device,
+      .totals = totals,
+      .dated = source.dated,
+      .live = known(source.interval_s),
+      .host_cores = source.cpu_cores,
+      .belongs_to_others = command_was_seen && !watched.used_by_command && watched.used_by_others,
+      .marks = marks_,
+      .phases = phases_from(segments, totals)});
+  if (!watched.trace) return;
+  gpu.trace = std::make_shared<const Trace>(std::move(*watched.trace));
+  if (!watched.merger->had_samples()) take_totals_from_trace(gpu);
+  for (Phase& phase : gpu.phases) {
+    phase.shapes = gpu.trace->history.between(gpu.totals.start_s + phase.measured.start_s,
+                                              gpu.totals.start_s + phase.measured.end_s);
+  }
 }
 
 Findings Analyzer::finish() {

@@ -4,19 +4,28 @@
 #include <map>
 
 #include "analysis/findings.hpp"
+#include "analysis/trace_merger.hpp"
 
 namespace gpuwhy {
 
 /// Turns the streams of one or more recordings into findings. It touches no file, clock or
-/// driver, and what it keeps grows with the number of phases, not of samples.
+/// driver, and what it keeps grows with the number of phases, not of samples or events.
 class Analyzer final : public RecordingSink {
  public:
+  /// `follower` gets the stream too, less its events, with what they add to the samples.
+  explicit Analyzer(RecordingSink* follower = nullptr) {
+    if (follower != nullptr) follower_.add(*follower);
+  }
+
   void on_source(const Source& source) override;
   void on_device(std::size_t index, const Device& device) override;
   void on_sample(std::size_t device, const Sample& sample) override;
   void on_mark(const Mark& mark) override;
   void on_warning(const std::string& text) override;
   void on_end(const Ending& ending) override;
+  void on_shape(std::size_t index, const Shape& shape) override;
+  void on_event(std::size_t device, const Event& event) override;
+  void on_profile(std::size_t device, const Profile& profile) override;
 
   /// Call once, after the last `on_end`.
   Findings finish();
@@ -25,16 +34,24 @@ class Analyzer final : public RecordingSink {
   struct Watched {
     Device device;
     Timeline timeline;
+    std::unique_ptr<TraceMerger> merger;
+    std::optional<Trace> trace;
     bool used_by_command = false;
     bool used_by_others = false;
   };
 
+  TraceMerger& merger_of(std::size_t device);
+  void take(std::size_t device, const Sample& sample);
+  void finish_device(Watched& watched, bool command_was_seen);
+
+  FanOut follower_;
   Findings findings_;
   std::vector<Source> sources_;
   std::size_t devices_done_ = 0;
-  std::deque<Watched> watched_;  // Of the recording being read, as are the marks.
+  std::deque<Watched> watched_;  // Of the recording being read, as are the marks and shapes.
   std::vector<std::string> marks_;
   std::map<std::string, int> mark_numbers_;
+  std::shared_ptr<std::vector<Shape>> shapes_;
 };
 
 }  // namespace gpuwhy

@@ -29,7 +29,15 @@ void add_unwatched_nodes(const std::vector<Source>& sources, std::vector<std::st
 }
 
 void add_device_caveats(const GpuFindings& gpu, std::vector<std::string>& warnings) {
-  if (!known(gpu.totals.start_s)) {
+  if (gpu.has_only_trace()) {
+    const auto lacks_sms = [](const KernelRow& row) { return !known(row.fit.sm_count); };
+    if (std::ranges::any_of(gpu.trace->kernels, lacks_sms)) {
+      warnings.emplace_back(
+          "The trace does not give its GPU's SM count, so there are no waves or occupancy. Name "
+          "the "
+          "GPU, or one like it, with --from.");
+    }
+  } else if (!known(gpu.totals.start_s)) {
     warnings.emplace_back(
         "The log has no times, so there are plain means but no phases, duration or energy. Give "
         "the spacing of its samples with --interval, such as --interval 1.");

@@ -15,10 +15,12 @@ inline float power_w(const Readings& r) {
 }
 
 /// The time with something running. Utilization is a snapshot, so SM activity can show more. The
-/// engine only stands in: beside utilization it is read at chosen moments, and its mean is biased.
+/// engine and the trace only stand in: the first is read at chosen moments, and the second has only
+/// one program's work.
 inline float busy_pct(const Readings& r) {
   const float utilization = r[Channel::kUtilization];
-  return larger(std::isnan(utilization) ? r[Channel::kEngine] : utilization, r[Channel::kSm]);
+  const float stand_in = larger(r[Channel::kEngine], r[Channel::kTraced]);
+  return larger(std::isnan(utilization) ? stand_in : utilization, r[Channel::kSm]);
 }
 
 /// The unit of the analysis: the time between two samples, or several if they are very close.

@@ -18,14 +18,14 @@ Features features_of(const Readings& r) {
   const float memory = counted ? kMissing : r[Channel::kMemoryUtilization];
   const float power = counted ? kMissing : power_w(r);
   return {busy_pct(r),
-          r[Channel::kSm],
+          counted ? r[Channel::kSm] : r[Channel::kFill],
           r[Channel::kDram],
           r[Channel::kTensor],
           r[Channel::kFp32],
           r[Channel::kFp64],
           r[Channel::kFp16],
           r[Channel::kInteger],
-          link,
+          known(link) ? link : r[Channel::kTraced] - r[Channel::kKernels],
           memory,
           power,
           r[Channel::kSmClock]};

@@ -117,7 +117,9 @@ Side whole_run(const Findings& findings, const GpuSet& gpus) {
   ReadingMeans untimed;
   for (const std::size_t i : gpus) {
     const GpuFindings& gpu = findings.gpus[i];
-    side.time_s = std::fmax(side.time_s, gpu.totals.duration_s);
+    // A profile of single launches has only their sum.
+    side.time_s = std::fmax(
+        side.time_s, or_else(gpu.totals.duration_s, gpu.trace ? gpu.trace->kernel_s : kMissing));
     utilization.add(gpu.totals.mean_utilization_pct);
     untimed.add(gpu.totals.untimed_means, 1);
     for (const Phase& phase : gpu.phases) tally.add(phase, gpu);

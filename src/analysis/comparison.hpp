@@ -51,9 +51,17 @@ struct Gate {
   double most_pct = 0;
 };
 
+/// A part of the difference in speed between two GPUs.
+struct Cause {
+  std::string name;
+  double speedup = 1;  ///< B's against A's.
+  std::string evidence;
+};
+
 struct Comparison {
   Side a;
   Side b;
+  std::vector<Cause> causes;  ///< Empty unless the GPUs differ.
   std::vector<std::string> warnings;
   std::vector<std::string> failures;  ///< A sentence for each gate that did not pass.
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/judge.hpp"
+#include "analysis/kernel_words.hpp"
 #include "model/text.hpp"
 
 namespace gpuwhy {
@@ -40,7 +41,9 @@ std::string units_words(const Counters& c) {
 }
 
 std::string host_words(const Segment& segment) {
-  std::string words = fmt::format("GPU busy {:.0f}% of the time", busy_pct(segment.typical));
+  const float busy = busy_pct(segment.typical);
+  std::string words =
+      fmt::format("GPU busy {:.{}f}% of the time", busy, busy > 0 && busy < 0.95F ? 1 : 0);
   if (const float cores = segment.typical[Channel::kCpu]; known(cores)) {
     words += fmt::format(", CPU {:.1f} cores", cores);
   }
@@ -102,11 +105,11 @@ std::string inferred_words(const Phase& phase, const Device& device) {
   return words;
 }
 
-std::string what_happened(const Phase& phase) {
-  switch (phase.limiter()) {
+std::string what_happened(const Verdict& verdict) {
+  switch (verdict.limiter()) {
     case kCompute:
-      if (phase.verdict.pipe == Pipe::kNone) return "arithmetic set the pace";
-      return fmt::format("the {} set the pace", pipe_words(phase.verdict.pipe));
+      if (verdict.pipe == Pipe::kNone) return "arithmetic set the pace";
+      return fmt::format("the {} set the pace", pipe_words(verdict.pipe));
     case kMemory:
       return "memory bandwidth set the pace";
     case kMixed:
@@ -124,6 +127,16 @@ std::string what_happened(const Phase& phase) {
     default:
       return "the data cannot tell what set the pace";
   }
+}
+
+std::string profile_headline(const GpuFindings& gpu) {
+  const Limiter limiter = gpu.limiter();
+  double seconds = 0;
+  for (const KernelRow& row : gpu.trace->kernels)
+    seconds += row.verdict.limiter() == limiter ? row.seconds : 0;
+  if (!(seconds > 0)) return "There is too little to tell what the GPU did.";
+  return fmt::format("For {:.0f}% of the GPU's time, {}.", 100 * seconds / gpu.trace->kernel_s,
+                     what_happened({{limiter}}));
 }
 
 std::string mean_words(const Readings& means) {
@@ -176,6 +189,7 @@ std::string evidence(const Phase& phase, const GpuFindings& gpu) {
   if (segment.gap) return "no samples";
   if (phase.limiter() == kIdle) return segment.busy_pct >= 0.5F ? "only brief work" : "nothing ran";
   if (phase.limiter() == kHost) return host_words(segment);
+  if (std::string words = traced_evidence(phase, gpu); !words.empty()) return words;
   if (phase.limiter() == kTransfer) return transfer_words(segment);
   return has_counters(segment) ? measured_words(phase, gpu.device)
                                : inferred_words(phase, gpu.device);
@@ -185,6 +199,9 @@ std::string headline(const GpuFindings& gpu) {
   const double utilization = gpu.totals.mean_utilization_pct;
   const Group* main = gpu.main_work();
   if (main == nullptr) {
+    if (gpu.trace && gpu.phases.empty()) return profile_headline(gpu);
+    if (gpu.stayed_idle() && gpu.trace)
+      return "The work was too brief for the sensors; the trace has it.";
     if (gpu.stayed_idle()) return "The GPU was idle throughout.";
     if (const std::string means = mean_words(gpu.totals.untimed_means); !means.empty()) {
       return fmt::format("Without times there are only means: {}.", means);
@@ -200,7 +217,8 @@ std::string headline(const GpuFindings& gpu) {
     if (!phase.measured.gap) measured_s += phase.length_s();
     if (!phase.is_work()) continue;
     working_s += phase.length_s();
-    if (what_happened(phase) == what_happened(main->merged)) main_s += phase.length_s();
+    if (what_happened(phase.verdict) == what_happened(main->merged.verdict))
+      main_s += phase.length_s();
   }
 
   // Start-up and idle time would dilute the share, and with it the verdict on the work.
@@ -214,12 +232,15 @@ std::string headline(const GpuFindings& gpu) {
                                              100 * main_s / working_s, format_duration(working_s));
   const std::string what =
       (main->merged.verdict.confidence == Confidence::kHint ? "probably " : "") +
-      what_happened(main->merged);
+      what_happened(main->merged.verdict);
   if (!known(utilization)) return fmt::format("Utilization was not reported; {} {}.", when, what);
   const Limiter limiter = main->merged.limiter();
   const bool misleads =
       utilization >= 50 && limiter != kCompute && limiter != kMemory && limiter != kMixed;
-  return fmt::format("Utilization read {:.0f}%{} {} {}.", utilization,
+  return fmt::format("{}{} {} {}.",
+                     gpu.has_only_trace() ? fmt::format("Something ran {:.{}f}% of the time",
+                                                        utilization, utilization < 0.95 ? 1 : 0)
+                                          : fmt::format("Utilization read {:.0f}%", utilization),
                      misleads                 ? ", but"
                      : is_digit(when.front()) ? "; for"
                                               : ";",

@@ -1,6 +1,7 @@
 #include "analysis/findings.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace gpuwhy {
 
@@ -10,6 +11,16 @@ bool GpuFindings::stayed_idle() const {
          std::ranges::all_of(phases, [&](const Phase& p) { return is_idle(p) || p.measured.gap; });
 }
 
+Limiter GpuFindings::limiter() const {
+  if (const Group* main = main_work()) return main->merged.limiter();
+  if (stayed_idle()) return Limiter::kIdle;
+  if (!has_only_trace()) return Limiter::kUnknown;
+  std::map<Limiter, double> seconds = {{Limiter::kUnknown, 0}};
+  for (const KernelRow& row : trace->kernels) seconds[row.verdict.limiter()] += row.seconds;
+  return std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
 double GpuFindings::measured_s() const {
   double seconds = totals.duration_s;
   for (const Phase& phase : phases) seconds -= phase.measured.gap ? phase.length_s() : 0;
@@ -17,7 +28,8 @@ double GpuFindings::measured_s() const {
 }
 
 bool GpuFindings::rarely_sampled() const {
-  return !phases.empty() && measured_s() >= 59 * static_cast<double>(totals.samples - 1);
+  return !phases.empty() && !has_only_trace() &&
+         measured_s() >= 59 * static_cast<double>(totals.samples - 1);
 }
 
 double sum_over_cards(const Findings& findings, const GpuSet& set, double Totals::* figure) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/timeline.hpp"
+#include "analysis/trace.hpp"
 
 namespace gpuwhy {
 
@@ -24,8 +25,9 @@ struct Phase {
   Segment measured;
   Verdict verdict;
   Throttle throttle;
-  bool startup = false;    ///< Comes before the work itself.
-  bool has_peers = false;  ///< Other GPUs may have been working on the same job.
+  bool startup = false;           ///< Comes before the work itself.
+  bool has_peers = false;         ///< Other GPUs may have been working on the same job.
+  std::vector<ShapeTime> shapes;  ///< What the trace has for it, the longest in front.
 
   Limiter limiter() const { return verdict.limiter(); }
   double length_s() const { return measured.length_s; }
@@ -49,7 +51,11 @@ struct GpuFindings {
   bool belongs_to_others = false;  ///< Only processes that are not the command's used it.
   std::vector<std::string> marks;
   std::vector<Phase> phases;
-  std::vector<Group> groups;  ///< The work first, the longest of it in front.
+  std::vector<Group> groups;           ///< The work first, the longest of it in front.
+  std::shared_ptr<const Trace> trace;  ///< Null without kernels or copies.
+
+  /// Whether it is known only from another tool's trace or profile.
+  bool has_only_trace() const { return trace && totals.samples == 0; }
 
   /// The longest group of work, or null if the GPU did none.
   const Group* main_work() const {
@@ -57,6 +63,9 @@ struct GpuFindings {
   }
 
   bool stayed_idle() const;
+
+  /// The limiter of the longest work, or of most of the kernels' time in a profile.
+  Limiter limiter() const;
 
   /// The duration less its gaps; missing for a log without times.
   double measured_s() const;

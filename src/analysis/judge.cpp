@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/trace_rules.hpp"
+
 namespace gpuwhy {
 namespace {
 
@@ -52,6 +54,8 @@ Candidates infer_from_power(const Segment& segment, const Context& context) {
 
 Candidates infer(const Segment& segment, const Context& context) {
   const detail::Counters c = counters_of(segment, context.device);
+  if (is_traced(segment))
+    return traced_candidates(segment, c.sawtooth, infer_from_power(segment, context));
   if (c.pcie_mib_s >= 5'000 && (c.busy_pct < 70 || draw_of(segment, context) == Draw::kNearIdle)) {
     return {kTransfer};
   }
@@ -72,7 +76,8 @@ double engine_pct(const Readings& r) {
 
 /// A burst of a sample or two: whether the GPU waited or the burst was simply short is open.
 bool too_brief(const Segment& segment) {
-  return segment.rhythm == Rhythm::kSparse && segment.length_s < 0.5;
+  const bool from_sensors = known(power_w(segment.typical)) || !is_traced(segment);
+  return from_sensors && segment.rhythm == Rhythm::kSparse && segment.length_s < 0.5;
 }
 
 }  // namespace
@@ -134,7 +139,8 @@ detail::Counters counters_of(const Segment& segment, const Device& device, bool 
           .sawtooth = segment.sustained_share < 0.5F && segment.low_share >= 0.15F &&
                       segment.length_s >= kSustainedS,
           .kernels_vary = segment.memory_jitter >= 1.2F,
-          .has_peers = has_peers};
+          .has_peers = has_peers,
+          .issue_pct = r[Channel::kIssue]};
 }
 
 Verdict judge(const Segment& segment, const Context& context) {
@@ -151,6 +157,10 @@ Verdict judge(const Segment& segment, const Context& context) {
   Verdict verdict =
       counted ? detail::judge_counters(counters_of(segment, context.device, context.has_peers))
               : Verdict{infer(segment, context), confidence};
+  if (counted && is_traced(segment)) {
+    verdict.candidates = with_collectives_settled(segment, verdict.candidates);
+    if (verdict.limiter() == kCommunication) verdict.pipe = Pipe::kNone;
+  }
   if (verdict.limiter() == kHost && too_brief(segment)) {
     verdict.candidates = {kCompute, kMemory, kMixed, kUnderfilled, kLatency, kHost};
   }

@@ -28,6 +28,8 @@ bool same_verdict(const Phase& a, const Phase& b) {
 
 void merge(Phase& into, const Phase& other) {
   into.measured.merge(other.measured);
+  into.shapes.insert(into.shapes.end(), other.shapes.begin(), other.shapes.end());
+  if (!other.shapes.empty()) consolidate(into.shapes, kMostPhaseShapes);
   if (into.limiter() == Limiter::kUnknown) into.verdict.candidates.add(other.verdict.candidates);
 }
 
@@ -77,18 +79,6 @@ void mark_startup(std::vector<Phase>& phases) {
   for (auto phase = phases.begin(); phase != work; ++phase) phase->startup = !phase->measured.gap;
 }
 
-std::string without_numbers(std::string_view mark) {
-  std::string pattern;
-  for (const char c : mark) {
-    if (!is_digit(c)) {
-      pattern += c;
-    } else if (!pattern.ends_with('#')) {
-      pattern += '#';
-    }
-  }
-  return pattern;
-}
-
 /// The groups, or nothing if `by_mark` makes too many to read.
 std::vector<Group> gather(const GpuFindings& gpu, bool by_mark) {
   std::vector<Group> groups;
@@ -129,6 +119,23 @@ void judge_phases(GpuFindings& gpu) {
   }
   apply_clock_hint(gpu.phases, context);
   join_alike(gpu);
+}
+
+Phase whole_trace(const GpuFindings& gpu) {
+  const Trace& trace = *gpu.trace;
+  Readings readings = trace.overall;
+  const float busy = readings[Channel::kUtilization] = readings[Channel::kTraced];
+  const double start_s = trace.start_s - gpu.totals.start_s;
+  Phase phase{{.start_s = start_s,
+               .end_s = start_s + trace.span_s,
+               .length_s = trace.span_s,
+               .rhythm = busy >= 50 ? Rhythm::kSteady : Rhythm::kSparse,
+               .typical = readings,
+               .typical_s = static_cast<float>(trace.span_s),
+               .busy_pct = busy}};
+  phase.verdict = judge(phase.measured, {gpu.device});
+  phase.shapes = trace.history.between(-INFINITY, INFINITY);
+  return phase;
 }
 
 void group_phases(GpuFindings& gpu) {

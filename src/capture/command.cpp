@@ -12,7 +12,7 @@ namespace gpuwhy {
 namespace {
 
 /// The new process's id, or -1 with `errno` set.
-int spawn(std::vector<std::string> command, const Signals& signals, const std::string& marks_path) {
+int spawn(std::vector<std::string> command, const Signals& signals, const Variables& variables) {
   std::array<int, 2> ends = {-1, -1};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return -1;
   const Fd failures(ends[0]);
@@ -21,7 +21,7 @@ int spawn(std::vector<std::string> command, const Signals& signals, const std::s
   if (pid == 0) {
     std::vector<char*> arguments(command.size() + 1);
     for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
-    setenv(kMarksVariable, marks_path.c_str(), 1);
+    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
     signals.restore();
     execvp(command.front().c_str(), arguments.data());
     const char error = static_cast<char>(errno);
@@ -127,7 +127,7 @@ CommandEnd run_command(const std::vector<std::string>& command, const Signals& s
     if (!is_internal(*event) && !is_stop_request(static_cast<int>(event->ssi_signo)))
       early.push_back(*event);
   }
-  const int pid = spawn(command, signals, watch.marks_path());
+  const int pid = spawn(command, signals, watch.variables());
   if (pid < 0) {
     const int status = errno == ENOENT ? 127 : 126;
     return {status, 0, fmt::format("cannot run '{}': {}", command.front(), system_error_text())};

@@ -8,12 +8,36 @@
 
 #include "capture/host.hpp"
 #include "capture/process_tree.hpp"
+#include "cuda/cupti_activity.hpp"
 #include "nvidia/nvml_source.hpp"
 
 namespace gpuwhy {
 namespace {
 
-std::vector<std::string> notes_on(const NvidiaGpu& gpu, const GpuDiagnosis& found) {
+std::string counters_note(const Device& device, const std::string& refusal) {
+  if (!refusal.empty()) return "Its " + refusal;
+  if (device.is_mig()) {
+    return "Before Hopper, NVML gives a MIG instance neither SM counters nor utilization. `run "
+           "--kernels` "
+           "finds small grids and a slow host; for the rest, ask whether the site runs DCGM.";
+  }
+  const std::string start = "NVML has SM counters (GPM) only from Hopper and GeForce 50 on. ";
+  if (device.capability < 7.5)
+    return start +
+           "Memory and full-power compute limits are still inferred, and `run --kernels` finds "
+           "small grids and a slow host.";
+  return start + "`run --counters` reads them through CUPTI; `doctor --counters` tries that.";
+}
+
+/// The library that a program with none of its own would get.
+std::string find_cupti() {
+  int version = 0;
+  cuda::Api().version(&version);
+  return cupti::open_library(version, cupti::kTracingFunction).path;
+}
+
+std::vector<std::string> notes_on(const NvidiaGpu& gpu, const GpuDiagnosis& found,
+                                  const std::string& refusal) {
   const Readings& r = found.readings;
   if (std::ranges::none_of(r.values, known)) {
     return {
@@ -26,13 +50,7 @@ std::vector<std::string> notes_on(const NvidiaGpu& gpu, const GpuDiagnosis& foun
         "The GPU has SM counters (GPM), but the driver would not read them. On a virtual GPU, the "
         "host's administrator must enable them.");
   } else if (!known(r[Channel::kSm])) {
-    notes.emplace_back(
-        gpu.device.is_mig()
-            ? "Before Hopper, NVML gives a MIG instance neither SM counters nor utilization, so "
-              "its "
-              "limiter cannot be known. DCGM can read them: ask whether the site runs it."
-            : "NVML has SM counters (GPM) only from Hopper and GeForce 50 on. Host, memory and "
-              "full-power compute limits are still inferred; nsys or ncu can settle the rest.");
+    notes.push_back(counters_note(gpu.device, refusal));
   }
   if (gpu.device.is_mig())
     notes.emplace_back("Power, energy, clocks and temperature are the whole card's.");
@@ -72,7 +90,7 @@ std::string_view GpuDiagnosis::verdicts() const {
   return known(readings[Channel::kUtilization]) ? "inferred" : "none";
 }
 
-Diagnosis diagnose(const GpuChoice& choice) {
+Diagnosis diagnose(const GpuChoice& choice, bool counters) {
   Diagnosis diagnosis{.host = describe_host()};
   const Expected<Driver> driver = open_driver();
   if (!driver) {
@@ -81,12 +99,23 @@ Diagnosis diagnose(const GpuChoice& choice) {
   }
   diagnosis.host.driver = driver->version;
   diagnosis.notes = notes_on(diagnosis.host);
+  diagnosis.cupti = find_cupti();
+  if (diagnosis.cupti.empty()) {
+    diagnosis.notes.push_back(fmt::format(
+        "No CUPTI was found, so --kernels works only for a program that brings its own, as PyTorch "
+        "does. Install one (pip install nvidia-cuda-cupti-cu12), or give the path of libcupti.so "
+        "in {}.",
+        cupti::kPathVariable));
+  }
   const Selection selection = select_gpus(driver->gpus, choice);
   if (!selection.warning.empty()) diagnosis.notes.push_back(selection.warning);
 
   // The counters are read as the difference of two samples.
   NvmlSource source(driver->api, driver->gpus);
+  std::vector<std::string> refusals(driver->gpus.size());
   for (std::size_t i = 0; i < driver->gpus.size(); ++i) {
+    if (const auto started = counters ? source.sample_counters(i) : Expected<void>(); !started)
+      refusals[i] = started.error();
     Sample first{.unix_s = 0};
     source.read(i, false, first);
   }
@@ -99,7 +128,7 @@ Diagnosis diagnose(const GpuChoice& choice) {
     GpuDiagnosis found{gpu.device, std::ranges::any_of(selection.gpus, is_this), sample.readings,
                        known(sample.energy_counter_j)};
     if (const auto pids = source.processes(i)) found.process_count = pids->size();
-    found.notes = notes_on(gpu, found);
+    found.notes = notes_on(gpu, found, refusals[i]);
     diagnosis.gpus.push_back(found);
   }
   return diagnosis;

@@ -23,11 +23,13 @@ struct GpuDiagnosis {
 struct Diagnosis {
   Source host;
   std::string problem;  ///< Why nothing can be; empty otherwise.
+  std::string cupti;    ///< The library that --kernels would use; empty if there is none.
   std::vector<GpuDiagnosis> gpus;
   std::vector<std::string> notes;
 };
 
-/// Tries every reading on every GPU, which takes a quarter of a second.
-Diagnosis diagnose(const GpuChoice& choice);
+/// Tries every reading on every GPU, which takes a quarter of a second. PM sampling shuts other
+/// profilers out, so it is tried only if `counters` asks.
+Diagnosis diagnose(const GpuChoice& choice, bool counters);
 
 }  // namespace gpuwhy

@@ -14,7 +14,12 @@ constexpr double kProcessesEveryS = 1.9;  // A look costs as much as a sample an
 }  // namespace
 
 Recorder::Recorder(GpuSource& gpus, const Source& source, RecordingSink& sink, double now_s)
-    : gpus_(gpus), sink_(sink), watched_(gpus.devices().size()), start_s_(now_s), polled_s_(now_s) {
+    : gpus_(gpus),
+      sink_(sink),
+      watched_(gpus.devices().size()),
+      offers_counters_(!source.pm_sampling && !source.traced),
+      start_s_(now_s),
+      polled_s_(now_s) {
   sink.on_source(source);
   for (std::size_t i = 0; i < watched_.size(); ++i) {
     Device device = gpus.devices()[i];
@@ -105,11 +110,12 @@ void Recorder::finish(double now_s, const Ending& ending) {
              "gave no readings through NVML. On a Jetson, tegrastats has them.");
   warn_about([](const Watched& gpu) { return gpu.ever_answered && !gpu.ever_powered; },
              "reported no power, so energy is not known.");
-  if (now_s - start_s_ >= 0.5) {
+  if (offers_counters_ && now_s - start_s_ >= 0.5) {
     warn_about(
         [](const Watched& gpu) { return gpu.ever_answered && !gpu.ever_counted && !gpu.lost; },
         "gave no SM counters (GPM, on Hopper and later), so verdicts are inferred from "
-        "utilization, memory utilization, power and clocks, where those exist.");
+        "utilization, memory utilization, power and clocks, where those exist. --counters (from "
+        "Turing on) or --kernels can settle more.");
   }
   warn_about_sharing();
   sink_.on_end(ending);

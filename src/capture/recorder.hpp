@@ -41,6 +41,7 @@ class Recorder {
   std::vector<Watched> watched_;
   std::optional<ProcessTree> tree_;
   CpuUse cpu_;
+  bool offers_counters_;
   double start_s_;
   double polled_s_ = kMissing;
 };

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "capture/host.hpp"
 #include "capture/recorder.hpp"
+#include "capture/spool_reader.hpp"
+#include "model/text.hpp"
 #include "nvidia/nvml_source.hpp"
 #include "store/writer.hpp"
 
@@ -12,6 +16,7 @@ namespace {
 
 constexpr double kMostUnwrittenS = 0.9;
 constexpr double kMarksEveryS = 0.25;
+constexpr std::size_t kMostUnsavedBytes = 1 << 28;  // What the file refuses is kept in memory.
 
 void report_signals(const Signals& signals, const Link& link) {
   while (const auto event = signals.next())
@@ -30,9 +35,11 @@ void wait_for_stop(const Signals& signals, Link& link) {
 
 class SamplingLoop {
  public:
-  SamplingLoop(GpuSource& gpus, const Source& source, store::Writer& writer, MarksFile& marks)
+  SamplingLoop(GpuSource& gpus, const Source& source, store::Writer& writer, MarksFile& marks,
+               SpoolReader* spool)
       : writer_(writer),
         marks_(marks),
+        spool_(spool),
         interval_s_(source.interval_s),
         flushed_s_(clock_.now_s()),
         due_s_(flushed_s_ + interval_s_),
@@ -49,17 +56,24 @@ class SamplingLoop {
       report_signals(signals, link);
       const auto message = link.receive();
       const double now_s = clock_.now_s();
-      if (const auto mark = marks_.take_new(now_s)) writer_.on_mark(*mark);
+      take_mark(now_s);
       if (message && message->kind != MessageKind::kCommand) {
         stop(*message, now_s);
         return;
       }
       if (message) watch_command(message->number().value_or(0), now_s);
       if (now_s >= due_s_) sample(now_s);
+      if (spool_ != nullptr) spool_->take_new(now_s);
     }
   }
 
  private:
+  void take_mark(double now_s) {
+    const auto mark = marks_.take_new(now_s);
+    if (mark) writer_.on_mark(*mark);
+    if (mark && spool_ != nullptr) spool_->yield_to_marks();
+  }
+
   void watch_command(int pid, double now_s) {
     const std::string badge =
         marks_.exists() ? fmt::format("{}={}", kMarksVariable, marks_.path()) : "";
@@ -81,11 +95,13 @@ class SamplingLoop {
       writer_.on_warning(
           "gpuwhy was killed, so the recording ends there, whatever the work did next.");
     }
-    recorder_.finish(now_s, {.exit_status = message.number()});
+    recorder_.finish(now_s, {.exit_status = message.number(),
+                             .dropped_events = spool_ != nullptr ? spool_->finish(now_s) : 0});
   }
 
   store::Writer& writer_;
   MarksFile& marks_;
+  SpoolReader* spool_;
   SteadyUnixClock clock_;
   double interval_s_;
   double flushed_s_;
@@ -93,12 +109,28 @@ class SamplingLoop {
   Recorder recorder_;
 };
 
+/// Returns one warning for each reason that some GPUs have no counters.
+std::vector<std::string> start_counters(NvmlSource& gpus) {
+  std::map<std::string, std::vector<std::string>> refused;
+  for (std::size_t i = 0; i < gpus.devices().size(); ++i) {
+    const Expected<void> started = gpus.sample_counters(i);
+    if (!started) refused[started.error()].push_back(gpus.devices()[i].id);
+  }
+  std::vector<std::string> warnings;
+  warnings.reserve(refused.size());
+  for (const auto& [reason, ids] : refused) {
+    warnings.push_back(fmt::format("Verdicts are inferred on GPU{} {}, whose {}",
+                                   ids.size() > 1 ? "s" : "", join_list(ids, "and"), reason));
+  }
+  return warnings;
+}
+
 }  // namespace
 
 void run_sampler(const SamplerSettings& settings, const Signals& signals, Link& link,
-                 RecordingFile& file, MarksFile& marks) {
+                 RecordingFile& file, MarksFile& marks, const SpoolFolder& spool) {
   const Expected<Driver> driver = open_driver();
-  const Selection selection =
+  Selection selection =
       driver ? select_gpus(driver->gpus, settings.choice) : Selection{.warning = driver.error()};
   if (selection.gpus.empty()) {
     link.send(MessageKind::kNoGpu, selection.warning);
@@ -110,14 +142,27 @@ void run_sampler(const SamplerSettings& settings, const Signals& signals, Link& 
   source.driver = driver->version;
   source.command = settings.command;
   source.interval_s = settings.interval_s;
+  source.pm_sampling = settings.counters;
+  source.traced = !spool.path().empty();
+  std::optional<SpoolReader> kernels;
+  std::size_t unsaved_bytes = 0;
   store::Writer writer([&](std::string_view bytes) {
-    if (const std::string_view unsaved = file.write(bytes); !unsaved.empty()) {
-      link.send(MessageKind::kUnsaved, unsaved);
-    }
+    const std::string_view unsaved = file.write(bytes);
+    if (!unsaved.empty()) link.send(MessageKind::kUnsaved, unsaved);
+    unsaved_bytes += unsaved.size();
+    if (kernels && unsaved_bytes > kMostUnsavedBytes) kernels->stop_keeping();
   });
+  for (NvidiaGpu& gpu : selection.gpus) gpu.has_gpm &= settings.use_gpm;
   NvmlSource gpus(driver->api, selection.gpus);
-  SamplingLoop loop(gpus, source, writer, marks);
-  if (!selection.warning.empty()) writer.on_warning(selection.warning);
+  std::vector<std::string> warnings;
+  if (settings.counters) warnings = start_counters(gpus);
+  if (source.traced) kernels.emplace(spool.path(), gpus.devices(), writer);
+
+  SamplingLoop loop(gpus, source, writer, marks, kernels ? &*kernels : nullptr);
+  warnings.insert(warnings.begin(), {selection.warning, spool.problem()});
+  for (const std::string& warning : warnings) {
+    if (!warning.empty()) writer.on_warning(warning);
+  }
   loop.run(signals, link);
   link.send(MessageKind::kFinished);
 }

@@ -4,6 +4,7 @@
 #include "capture/marks.hpp"
 #include "capture/recording_file.hpp"
 #include "capture/signals.hpp"
+#include "capture/spool_folder.hpp"
 #include "nvidia/selection.hpp"
 
 namespace gpuwhy {
@@ -11,11 +12,14 @@ namespace gpuwhy {
 struct SamplerSettings {
   GpuChoice choice;
   double interval_s = 0.2;
+  bool kernels = false;
+  bool counters = false;  ///< Through PM sampling, where there is no GPM.
+  bool use_gpm = true;
   std::vector<std::string> command;
 };
 
 /// The whole life of the sampling process: records until `link` says stop, or closes.
 void run_sampler(const SamplerSettings& settings, const Signals& signals, Link& link,
-                 RecordingFile& file, MarksFile& marks);
+                 RecordingFile& file, MarksFile& marks, const SpoolFolder& spool);
 
 }  // namespace gpuwhy

@@ -47,7 +47,7 @@ bool Watch::wait_until(auto done, double seconds) {
 }
 
 Watch::Watch(const SamplerSettings& settings, const std::string& path, const Signals& signals)
-    : file_(path) {
+    : file_(path), spool_(settings.kernels) {
   auto [near_end, far_end] = Link::make_pair();
   sampler_pid_ = near_end.fd() < 0 ? -1 : fork();
   if (sampler_pid_ == 0) {
@@ -55,13 +55,16 @@ Watch::Watch(const SamplerSettings& settings, const std::string& path, const Sig
     take_own_name();
     release_standard_streams();
     try {
-      run_sampler(settings, signals, far_end, file_, marks_);
+      run_sampler(settings, signals, far_end, file_, marks_, spool_);
     } catch (const UsageError& error) {
       far_end.send(MessageKind::kWrongUsage, error.what());
     } catch (const std::exception& error) {
       far_end.send(MessageKind::kNoGpu, error.what());
     }
-    if (far_end.fd() < 0) marks_.remove();
+    if (far_end.fd() < 0) {
+      marks_.remove();
+      spool_.remove();
+    }
     _exit(0);
   }
   if (sampler_pid_ < 0) failure_ = "The sampler could not be started: " + system_error_text() + ".";
@@ -73,8 +76,17 @@ Watch::Watch(const SamplerSettings& settings, const std::string& path, const Sig
                          : "The NVIDIA driver crashed the sampler. See whether nvidia-smi works.";
     kill(sampler_pid_, SIGKILL);
   }
-  if (!ready_) file_.discard();
+  if (!ready_) {
+    file_.discard();
+    spool_.remove();
+  }
   if (!wrong_usage_.empty()) throw UsageError(wrong_usage_);
+}
+
+Variables Watch::variables() const {
+  Variables variables = spool_.variables();
+  variables.emplace_back(kMarksVariable, marks_.path());
+  return variables;
 }
 
 void Watch::handle(const Message& message) {
@@ -118,6 +130,7 @@ void Watch::stop(std::optional<int> exit_status) {
   }
   unsaved_warning_ = file_.save_kept();
   marks_.remove();
+  spool_.remove();
 }
 
 void Watch::replay(RecordingSink& sink) {

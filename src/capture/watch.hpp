@@ -17,7 +17,9 @@ class Watch {
   /// Why there is nothing to record; empty if there is.
   const std::string& failure() const { return failure_; }
 
-  const std::string& marks_path() const { return marks_.path(); }
+  /// What the command's environment needs for marks and tracing.
+  Variables variables() const;
+
   RecordingFile& file() { return file_; }
 
   /// Whether the sampler is still there.
@@ -47,6 +49,7 @@ class Watch {
   SteadyUnixClock clock_;
   RecordingFile file_;
   MarksFile marks_;
+  SpoolFolder spool_;
   Link link_;
   int sampler_pid_ = -1;
   bool ready_ = false;

@@ -10,9 +10,8 @@ class AnalysisSink final : public FanOut {
  public:
   /// `sharers` is how many sinks' plots will go on the one page.
   explicit AnalysisSink(bool for_page, std::size_t sharers = 1)
-      : series_(SeriesCollector::kMostBuckets / sharers) {
+      : series_(SeriesCollector::kMostBuckets / sharers), analyzer_(for_page ? &series_ : nullptr) {
     add(analyzer_);
-    if (for_page) add(series_);
   }
   AnalysisSink(const AnalysisSink&) = delete;
   AnalysisSink& operator=(const AnalysisSink&) = delete;
@@ -21,8 +20,8 @@ class AnalysisSink final : public FanOut {
   const SeriesCollector& series() const { return series_; }
 
  private:
-  Analyzer analyzer_;
   SeriesCollector series_;
+  Analyzer analyzer_;
 };
 
 }  // namespace gpuwhy

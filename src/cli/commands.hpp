@@ -15,6 +15,7 @@ int demo_main(const Arguments& arguments);
 int doctor_main(const Arguments& arguments);
 int top_main(const Arguments& arguments);
 int compare_main(const Arguments& arguments);
+int fit_main(const Arguments& arguments);
 int mark_main(const Arguments& arguments);
 int manual_main(const Arguments& arguments);
 int completion_main(const Arguments& arguments);

@@ -8,6 +8,9 @@
 #include "cli/console.hpp"
 #include "cli/html_option.hpp"
 #include "cli/log_options.hpp"
+#include "cli/table_option.hpp"
+#include "fit/attribution.hpp"
+#include "fit/demand.hpp"
 #include "model/text.hpp"
 #include "report/comparison.hpp"
 #include "report/plot_data.hpp"
@@ -55,18 +58,24 @@ GpuSet chosen_gpus(const Findings& findings, const Operand& operand, const std::
   if (findings.gpus.empty()) throw Error(operand.path + " has no samples to compare.");
   GpuSet gpus;
   for (std::size_t i = 0; i < findings.gpus.size(); ++i) {
-    const Device& device = findings.gpus[i].device;
-    const bool named = id == device.id || id == device.uuid || id == device.host + '/' + device.id;
-    if (id.empty() ? !findings.gpus[i].belongs_to_others : named) gpus.push_back(i);
+    const GpuFindings& gpu = findings.gpus[i];
+    if (id.empty() ? !gpu.belongs_to_others : gpu.device.is_called(id)) gpus.push_back(i);
   }
   if (!gpus.empty()) return gpus;
   throw UsageError(fmt::format("{} has no GPU {}. `gpuwhy explain --phases` lists its GPUs.",
                                operand.path, excerpt(id)));
 }
 
-Side phase_side(const Findings& findings, GpuSet gpus, const Operand& operand) {
-  const auto idle = [&](std::size_t i) { return findings.gpus[i].stayed_idle(); };
+GpuSet without_idle(const Findings& findings, GpuSet gpus) {
+  const auto idle = [&](std::size_t i) {
+    return findings.gpus[i].stayed_idle() && !findings.gpus[i].trace;
+  };
   if (!std::ranges::all_of(gpus, idle)) std::erase_if(gpus, idle);
+  return gpus;
+}
+
+std::vector<Phase> chosen_phases(const Findings& findings, const GpuSet& gpus,
+                                 const Operand& operand) {
   if (gpus.size() > 1) {
     throw UsageError(fmt::format("{} has {}, each with its own phases. Choose one with --gpu.",
                                  operand.path, counted(gpus.size(), "GPU")));
@@ -79,7 +88,7 @@ Side phase_side(const Findings& findings, GpuSet gpus, const Operand& operand) {
                                  : alone(gpu.phases[i], gpu).label == operand.phase;
     if (chosen) phases.push_back(gpu.phases[i]);
   }
-  if (!phases.empty()) return phases_of(findings, gpus.front(), phases);
+  if (!phases.empty()) return phases;
   throw UsageError(
       fmt::format("{} has no phase {}: it has {}, numbered from 1. `gpuwhy explain --phases` lists "
                   "them with their marks.",
@@ -88,10 +97,24 @@ Side phase_side(const Findings& findings, GpuSet gpus, const Operand& operand) {
 
 Side side_of(const Findings& findings, const Operand& operand, const std::string& gpu_id) {
   const GpuSet gpus = chosen_gpus(findings, operand, gpu_id);
-  Side side =
-      operand.phase.empty() ? whole_run(findings, gpus) : phase_side(findings, gpus, operand);
+  const GpuSet working = without_idle(findings, gpus);
+  Side side = operand.phase.empty()
+                  ? whole_run(findings, gpus)
+                  : phases_of(findings, working.front(), chosen_phases(findings, working, operand));
   side.label = operand.text;
   return side;
+}
+
+/// Nothing for work on several GPUs, whose speed is not any one's.
+std::optional<MeasuredRun> measured_run(const Findings& findings, const Side& side,
+                                        const Operand& operand) {
+  const GpuSet working = without_idle(findings, side.gpus);
+  if (working.size() != 1) return std::nullopt;
+  const GpuFindings& gpu = findings.gpus[working.front()];
+  return MeasuredRun{
+      gpu,
+      operand.phase.empty() ? phases_to_predict(gpu) : chosen_phases(findings, working, operand),
+      side.time_s};
 }
 
 void add_warnings(const Findings& findings, std::string_view lead, Comparison& comparison) {
@@ -119,6 +142,7 @@ int compare_main(const Arguments& arguments) {
   options.list("--fail-if", "RULE", rules,
                "Exit 1 if B exceeds A by more than this: 'time>5%', 'energy>10%' or both");
   options.text("--gpu", "ID", gpu_id, "Compare only this GPU: its index, UUID or HOST/INDEX");
+  TableOption table(options);
   LogOptions logs(options);
   const Arguments words = options.parse(arguments);
   if (words.size() != 2) options.reject("compare needs two files, or two phases as FILE:N");
@@ -141,6 +165,9 @@ int compare_main(const Arguments& arguments) {
   }
   comparison.a = side_of(findings.front(), operands[0], gpu_id);
   comparison.b = side_of(findings.back(), operands[1], gpu_id);
+  const auto run_a = measured_run(findings.front(), comparison.a, operands[0]);
+  const auto run_b = measured_run(findings.back(), comparison.b, operands[1]);
+  if (run_a && run_b) comparison.causes = attribute(*run_a, *run_b, table.load());
   comparison.failures = gate_failures(comparison.a, comparison.b, gates);
 
   const Output output = standard_output();
@@ -152,6 +179,8 @@ int compare_main(const Arguments& arguments) {
   if (!as_json) print_warnings(comparison.warnings);
   if (html.wanted()) {
     const auto plots = [](const Findings& found, const AnalysisSink& sink, const Side& side) {
+      if (sink.series().of(found.gpus[side.gpus.front()].ordinal).samples == 0)
+        return std::string();
       return plot_data(found, side.gpus, sink.series(), {side.start_s, side.end_s});
     };
     html.write(html_comparison(comparison, {plots(findings.front(), sinks.front(), comparison.a),

@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/html_option.hpp"
+#include "cli/live_demo.hpp"
 #include "report/html.hpp"
 #include "store/reader.hpp"
 
@@ -13,12 +14,16 @@ std::string_view embedded_demo_recording();
 int demo_main(const Arguments& arguments) {
   Options options("demo", "",
                   "Explains a real recording that is built in: a PyTorch program that runs several "
-                  "kinds of work in turn. Needs no GPU.");
+                  "kinds of work in turn. That needs no GPU; --live does.");
   bool as_json = false;
   options.flag("--json", as_json, "Write the report as JSON");
   HtmlOption html(options);
+  LiveDemo live(options);
   options.parse(arguments);
   html.check({}, as_json);
+  if (live.wanted()) return live.run(as_json, html);
+  if (const std::string flag = options.first_given_but({"--json", "--html"}); !flag.empty())
+    options.reject(flag + " needs --live");
 
   Input input(-1, embedded_demo_recording());
   AnalysisSink sink(html.wanted());

@@ -73,7 +73,8 @@ std::string as_text(const Diagnosis& diagnosis, bool colour) {
     }
     page.table(findings_rows(*gpu), 1);
   }
-  if (!diagnosis.notes.empty()) page.space();
+  if (!diagnosis.notes.empty() || !diagnosis.cupti.empty()) page.space();
+  if (!diagnosis.cupti.empty()) page.paragraph("CUPTI, for --kernels:", diagnosis.cupti);
   for (const std::string& note : diagnosis.notes) page.paragraph(note);
   return page.text();
 }
@@ -85,6 +86,7 @@ void write_json(const Diagnosis& diagnosis, const Output& output) {
     json.key("version").text(GPUWHY_VERSION);
     json.key("host").text(diagnosis.host.host);
     json.key("driver").text_or_null(diagnosis.host.driver);
+    json.key("cupti").text_or_null(diagnosis.cupti);
     json.key("warnings")
         .texts(diagnosis.problem.empty() ? diagnosis.notes : std::vector{diagnosis.problem});
     json.key("gpus").array(diagnosis.gpus, [&](const GpuDiagnosis& gpu) {
@@ -112,9 +114,13 @@ int doctor_main(const Arguments& arguments) {
       "get what is missing. Exits 1 if there is no GPU.");
   bool as_json = false;
   options.flag("--json", as_json, "Write the findings as JSON");
+  bool counters = false;
+  options.flag(
+      "--counters", counters,
+      "Also try the counters of `run --counters`, which shuts other profilers out for a moment");
   options.parse(arguments);
 
-  const Diagnosis diagnosis = diagnose(GpuChoice::from_environment(""));
+  const Diagnosis diagnosis = diagnose(GpuChoice::from_environment(""), counters);
   const Output output = standard_output();
   if (as_json) {
     write_json(diagnosis, output);

@@ -13,15 +13,18 @@ namespace gpuwhy {
 int explain_main(const Arguments& arguments) {
   Options options("explain", "FILE...",
                   "Says what the GPU did, from gpuwhy's recordings, nvidia-smi's CSV, dmon output "
-                  "or table, or dcgmi dmon, gzipped or not. '-' is standard input. A folder or "
+                  "or table, dcgmi dmon, or a trace of ncu, nsys or the PyTorch profiler, gzipped "
+                  "or not. '-' is standard input. A folder or "
                   "several files, one a node, make one report.");
   bool as_json = false;
   bool list_phases = false;
+  bool list_kernels = false;
   std::string csv_path;
   options.flag("--json", as_json, "Write the report as JSON");
   HtmlOption html(options);
   options.text("--csv", "FILE", csv_path, "Also write every sample as CSV; '-' writes only that");
   options.flag("--phases", list_phases, "List every phase, numbered, instead of grouping them");
+  options.flag("--kernels", list_kernels, "List every kernel of a trace");
   LogOptions logs(options);
   const Arguments files = options.parse(arguments);
   if (files.empty()) options.reject("explain needs a file");
@@ -43,8 +46,15 @@ int explain_main(const Arguments& arguments) {
   const Findings findings = sinks.finish();
   if (csv_path == "-" || html.takes_standard_output()) {
     print_warnings(findings.warnings);
-  } else if (list_phases && !as_json) {
-    standard_output().write(text_phase_list(findings, standard_output().wants_colour()));
+  } else if ((list_phases || list_kernels) && !as_json) {
+    const Output output = standard_output();
+    const std::string kernels =
+        list_kernels ? text_kernel_list(findings, output.wants_colour()) : "";
+    if (list_kernels && kernels.empty())
+      throw Error("No kernels were traced here. Record with `gpuwhy run --kernels`.");
+    if (list_phases)
+      output.write(text_phase_list(findings, output.wants_colour()) + (list_kernels ? "\n" : ""));
+    output.write(kernels);
     print_warnings(findings.warnings);
   } else {
     print_report(findings, as_json);

@@ -92,6 +92,13 @@ Arguments Options::parse(const Arguments& arguments, bool stop_at_operand) {
   return operands;
 }
 
+std::string Options::first_given_but(const Arguments& names) const {
+  for (const CLI::Option* option : app_->parse_order()) {
+    if (std::ranges::count(names, option->get_name()) == 0) return option->get_name();
+  }
+  return "";
+}
+
 void Options::reject(const std::string& problem) const {
   throw UsageError(fmt::format("{}. See `{} --help`.", problem, app_->get_name()));
 }

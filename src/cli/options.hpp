@@ -53,6 +53,9 @@ class Options {
   /// The same, but everything from the first operand on is an operand: it is a command line.
   Arguments parse_up_to_command(const Arguments& arguments);
 
+  /// After parsing: the first flag that was given and is not among these; empty if there is none.
+  std::string first_given_but(const Arguments& names) const;
+
   /// Throws a `UsageError` that points to the help.
   [[noreturn]] void reject(const std::string& problem) const;
 

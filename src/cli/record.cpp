@@ -5,7 +5,6 @@
 #include "cli/html_option.hpp"
 #include "cli/watch_options.hpp"
 #include "model/text.hpp"
-#include "report/html.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -55,7 +54,7 @@ int record_main(const Arguments& arguments) {
   Options options("record", "",
                   "Watches the GPUs until Ctrl-C, SIGTERM or the end of --duration, then says what "
                   "limited them, what energy they used and what to try.");
-  WatchOptions watching(options);
+  WatchOptions watching(options, false);
   double duration_s = INFINITY;
   bool as_json = false;
   options.duration("--duration", duration_s, "How long to watch, such as 30s or 5m");
@@ -79,12 +78,7 @@ int record_main(const Arguments& arguments) {
   watch.stop(std::nullopt);
   if (!watch.failure().empty()) throw Error(watch.failure());
 
-  const std::string saved = saved_path(watch);
-  AnalysisSink sink(html.wanted());
-  const Findings findings = findings_of(watch, sink);
-  if (!html.takes_standard_output()) print_report(findings, as_json, saved);
-  if (!saved.empty() && !as_json) say("the recording is " + saved);
-  if (html.wanted()) html.write(html_report(findings, sink.series(), findings.source.host));
+  report_watch(watch, as_json, html);
   return watch.complete() ? 0 : 1;
 }
 

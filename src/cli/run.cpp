@@ -52,7 +52,7 @@ int run_main(const Arguments& arguments) {
   Options options("run", "[--] COMMAND...",
                   "Runs COMMAND as if gpuwhy were not there, then says on standard error what "
                   "limited the GPU, what energy it used and what to try. Exits as COMMAND did.");
-  WatchOptions watching(options);
+  WatchOptions watching(options, true);
   std::string json_path;
   options.text("--json-file", "FILE", json_path, "Also write the report as JSON");
   HtmlOption html(options);

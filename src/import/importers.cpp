@@ -9,6 +9,7 @@
 #include "import/labelled.hpp"
 #include "import/line_reader.hpp"
 #include "import/origin.hpp"
+#include "import/torch_trace.hpp"
 #include "model/text.hpp"
 #include "store/reader.hpp"
 
@@ -16,8 +17,12 @@ namespace gpuwhy {
 namespace {
 
 // A job's output often has one default table before its real log, so headers come first.
-const std::array kImporters = {&kDcgmiImporter, &kDmonImporter, &kSmiCsvImporter,
-                               &kSmiTableImporter, &kHeaderlessCsvImporter};
+const std::array kImporters = {&kNcuImporter,          &kNsysImporter,   &kDcgmiImporter,
+                               &kDmonImporter,         &kSmiCsvImporter, &kSmiTableImporter,
+                               &kHeaderlessCsvImporter};
+
+constexpr std::string_view kNsysExport =
+    "Use: nsys stats -r cuda_gpu_trace -f csv FILE | gpuwhy explain -";
 
 void refuse_other_packing(std::string_view head) {
   constexpr auto kPackers =
@@ -32,6 +37,13 @@ void refuse_other_packing(std::string_view head) {
       throw NotALog(fmt::format("is compressed. Use: {} FILE | gpuwhy explain -", program));
     }
   }
+  if (head.starts_with("NVIDIA Tegra Profiler Report") || head.starts_with("SQLite format 3"))
+    throw NotALog(
+        std::string("is Nsight Systems' own report, or a database. ").append(kNsysExport));
+  if (head.starts_with(std::string_view("NVR\0", 4)))
+    throw NotALog(
+        "is Nsight Compute's own report. Use: ncu --import FILE --csv --page raw | gpuwhy explain "
+        "-");
   if (head.starts_with("<!doctype html>"))
     throw NotALog("is a web page. Give the log that it was made from.");
   if (head.starts_with("PK\x03\x04")) {
@@ -53,9 +65,16 @@ void refuse_other_packing(std::string_view head) {
         "is the output of nvidia-smi -q, pmon or --query-compute-apps, which gpuwhy does not "
         "read. Log with `nvidia-smi dmon -s pucvm -o DT`, or use `gpuwhy record`.");
   }
+  if (mentions("Total Time (ns)"))
+    throw NotALog(
+        std::string("is a summary by Nsight Systems, without launches. ").append(kNsysExport));
+  if (mentions("==PROF=="))
+    throw NotALog(
+        "is Nsight Compute's output, but has no CSV table of kernels. Run ncu with --csv.");
   throw NotALog(
       "has no header that gpuwhy knows. It reads its own recordings, nvidia-smi's --query-gpu "
-      "CSV, dmon output and default table, and dcgmi dmon. For a log without such a header, name "
+      "CSV, dmon output and default table, dcgmi dmon, and traces of ncu, nsys and PyTorch. For a "
+      "log without such a header, name "
       "the columns, as in --columns timestamp,utilization.gpu,power.draw.");
 }
 
@@ -88,6 +107,10 @@ void import_labelled(Input& input, const ImportOptions& options, RecordingSink& 
 }
 
 void import_text(Input& input, const ImportOptions& options, RecordingSink& sink) {
+  if (is_torch_trace(head_of(input))) {
+    read_torch_trace(input, options, sink);
+    return;
+  }
   const std::vector<std::string> head = head_lines(head_of(input));
   is_labelled(head) ? import_labelled(input, options, sink)
                     : import_log(head, input, options, sink);

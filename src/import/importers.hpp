@@ -30,6 +30,8 @@ struct Importer {
 
 extern const Importer kDcgmiImporter;
 extern const Importer kDmonImporter;
+extern const Importer kNcuImporter;
+extern const Importer kNsysImporter;
 extern const Importer kSmiCsvImporter;
 extern const Importer kSmiTableImporter;
 extern const Importer kHeaderlessCsvImporter;

@@ -24,6 +24,11 @@ class Origin final : public RecordingSink {
   void on_mark(const Mark& mark) override { sink_.on_mark(mark); }
   void on_warning(const std::string& text) override { sink_.on_warning(name_ + ": " + text); }
   void on_end(const Ending& ending) override { sink_.on_end(ending); }
+  void on_shape(std::size_t index, const Shape& shape) override { sink_.on_shape(index, shape); }
+  void on_event(std::size_t device, const Event& event) override { sink_.on_event(device, event); }
+  void on_profile(std::size_t device, const Profile& profile) override {
+    sink_.on_profile(device, profile);
+  }
 
  private:
   std::string host_;

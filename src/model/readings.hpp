@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace gpuwhy {
@@ -46,8 +47,15 @@ enum class Channel : std::uint8_t {
   kClockReasons,
   kOwnProcesses,
   kOtherProcesses,
+  kIssue,  ///< Instructions issued, as a share of the most that the SMs can.
+  // The analysis works these out from a trace; each is a share of the time up to its sample.
+  kTraced,      ///< With a kernel or copy running.
+  kKernels,     ///< With work on the GPU itself, as opposed to a copy over a link.
+  kCollective,  ///< With nothing but collectives running.
+  kFill,        ///< `kKernels`, weighted by the share of the SMs that had a block.
 };
-inline constexpr std::size_t kChannelCount = static_cast<std::size_t>(Channel::kOtherProcesses) + 1;
+inline constexpr std::size_t kSampledChannelCount = static_cast<std::size_t>(Channel::kTraced);
+inline constexpr std::size_t kChannelCount = static_cast<std::size_t>(Channel::kFill) + 1;
 
 struct ChannelInfo {
   std::string_view name;  ///< In recordings and CSV; carries the unit.
@@ -84,14 +92,22 @@ inline constexpr std::array<ChannelInfo, kChannelCount> kChannels = {{
     {"clock_reasons", 1, 0xffffff},  // NVML's bit mask; a float holds 24 bits exactly.
     {"own_processes", 1, 1e4},
     {"other_processes", 1, 1e4},
+    {"issue_pct", 10, 105},
+    {"traced_pct", 10, 105},
+    {"kernels_pct", 10, 105},
+    {"collective_pct", 10, 105},
+    {"fill_pct", 10, 105},
 }};
+
+/// The channels that sources fill in, and that recordings and CSV hold.
+inline constexpr std::span kSampledChannels = std::span(kChannels).first<kSampledChannelCount>();
 
 constexpr const ChannelInfo& info(Channel channel) {
   return kChannels[static_cast<std::size_t>(channel)];
 }
 
 constexpr std::optional<Channel> channel_named(std::string_view name) {
-  for (std::size_t i = 0; i < kChannelCount; ++i) {
+  for (std::size_t i = 0; i < kSampledChannelCount; ++i) {
     if (kChannels[i].name == name) return static_cast<Channel>(i);
   }
   return std::nullopt;

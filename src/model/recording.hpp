@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/events.hpp"
 #include "model/readings.hpp"
 
 namespace gpuwhy {
@@ -19,7 +20,9 @@ struct Source {
   std::string slurm_job;
   double slurm_nodes = kMissing;
   double interval_s = kMissing;
-  bool dated = true;  ///< False when sample times only count from some unknown moment.
+  bool dated = true;         ///< False when sample times only count from some unknown moment.
+  bool pm_sampling = false;  ///< It was asked for; a warning says if it was refused.
+  bool traced = false;  ///< Events may follow, some of them long after the samples of their time.
 };
 
 /// A GPU or a MIG instance, with its peaks.
@@ -29,7 +32,8 @@ struct Device {
   std::string host;
   std::string uuid;
   std::string bus_id;
-  std::string parent_uuid;  ///< A MIG instance's card, which power, clocks and heat belong to.
+  std::string parent_uuid;       ///< A MIG instance's card, which power, clocks and heat belong to.
+  double capability = kMissing;  ///< The compute capability, such as 8.6.
   double sm_count = kMissing;
   double max_sm_clock_mhz = kMissing;
   double power_limit_w = kMissing;
@@ -38,6 +42,11 @@ struct Device {
   double pcie_peak_mib_s = kMissing;
 
   bool is_mig() const { return !parent_uuid.empty(); }
+
+  /// Whether a user means it by this index, UUID or HOST/INDEX.
+  bool is_called(const std::string& text) const {
+    return text == id || text == uuid || text == host + '/' + id;
+  }
 };
 
 struct Sample {
@@ -55,12 +64,15 @@ struct Mark {
 struct Ending {
   std::size_t skipped_rows = 0;
   std::optional<int> exit_status;  ///< The command's; 128 plus the signal that killed it.
+  std::size_t dropped_events = 0;
 };
 
 /// Receives recordings as a stream, so that their length costs no memory.
 ///
 /// Each begins with `on_source` and numbers its devices from 0. A device is described before its
-/// first sample, and again when more is learnt. A mark comes before the samples that follow it.
+/// first sample, and again when more is learnt. A mark comes before the samples that follow it,
+/// or in a traced source up to three seconds later; one without a name ends the mark before it.
+/// A shape is described before its first event or profile; events may come in any order.
 class RecordingSink {
  public:
   virtual ~RecordingSink() = default;
@@ -70,6 +82,10 @@ class RecordingSink {
   virtual void on_mark(const Mark& mark) = 0;
   virtual void on_warning(const std::string& text) = 0;
   virtual void on_end(const Ending& ending) = 0;
+
+  virtual void on_shape(std::size_t /*index*/, const Shape& /*shape*/) {}
+  virtual void on_event(std::size_t /*device*/, const Event& /*event*/) {}
+  virtual void on_profile(std::size_t /*device*/, const Profile& /*profile*/) {}
 };
 
 /// Passes a stream on to several sinks.
@@ -87,6 +103,15 @@ class FanOut : public RecordingSink {
   void on_mark(const Mark& mark) override { each(&RecordingSink::on_mark, mark); }
   void on_warning(const std::string& text) override { each(&RecordingSink::on_warning, text); }
   void on_end(const Ending& ending) override { each(&RecordingSink::on_end, ending); }
+  void on_shape(std::size_t index, const Shape& shape) override {
+    each(&RecordingSink::on_shape, index, shape);
+  }
+  void on_event(std::size_t device, const Event& event) override {
+    each(&RecordingSink::on_event, device, event);
+  }
+  void on_profile(std::size_t device, const Profile& profile) override {
+    each(&RecordingSink::on_profile, device, profile);
+  }
 
  private:
   void each(auto method, const auto&... arguments) {

@@ -147,7 +147,33 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string without_numbers(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (!is_digit(c)) {
+      pattern += c;
+    } else if (!pattern.ends_with('#')) {
+      pattern += '#';
+    }
+  }
+  return pattern;
+}
+
+std::string format_fine_duration(double seconds) {
+  if (seconds >= 0.9995) return format_duration(seconds);
+  const bool in_ms = seconds >= 0.0009995;
+  const double value = seconds * (in_ms ? 1e3 : 1e6);
+  return fmt::format("{:.{}f} {}", value, value < 9.95 ? 1 : 0, in_ms ? "ms" : "µs");
+}
+
+std::string with_commas(double count) {
+  std::string digits = fmt::format("{:.0f}", count);
+  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
+  return digits;
+}
+
 std::string format_duration(double seconds) {
+  if (seconds > 0 && seconds < 0.00095) return format_fine_duration(seconds);
   if (seconds < 0.095) return fmt::format("{:.0f} ms", seconds * 1e3);
   if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
   if (seconds < 300) return fmt::format("{:.0f} s", seconds);

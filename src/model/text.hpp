@@ -55,6 +55,15 @@ std::string counted(std::size_t count, std::string_view noun);
 /// "0.4 s", "67 s", "12 min", "3.5 h".
 std::string format_duration(double seconds);
 
+/// "3.2 µs", "1.4 ms", "140 ms", and from a second on the same as `format_duration`.
+std::string format_fine_duration(double seconds);
+
+/// "1,320".
+std::string with_commas(double count);
+
+/// "epoch #" for "epoch 12".
+std::string without_numbers(std::string_view text);
+
 /// "a", "a or b", "a, b or c".
 std::string join_list(const std::vector<std::string>& items, std::string_view conjunction);
 

@@ -22,12 +22,18 @@ std::string text(const auto& function, auto... arguments) {
                                                                                     : "";
 }
 
-double sm_count(const nvml::Api& api, nvml::Handle card) {
+double capability(const nvml::Api& api, nvml::Handle card) {
   int major = 0;
   int minor = 0;
-  if (api.capability(card, &major, &minor) != nvml::kSuccess) return kMissing;
-  const bool narrow = major == 7 || ((major == 6 || major == 8) && minor == 0);
-  const int fp32_lanes = major <= 3 ? 192 : narrow ? 64 : 128;
+  return api.capability(card, &major, &minor) == nvml::kSuccess ? (10 * major + minor) / 10.0
+                                                                : kMissing;
+}
+
+double sm_count(const nvml::Api& api, nvml::Handle card) {
+  const double level = capability(api, card);
+  if (!known(level)) return kMissing;
+  const bool narrow = level == 6 || (level >= 7 && level <= 8);
+  const int fp32_lanes = level < 5 ? 192 : narrow ? 64 : 128;
   return std::round(number(api.core_count, card) / fp32_lanes);
 }
 
@@ -58,6 +64,7 @@ NvidiaGpu describe_card(const nvml::Api& api, nvml::Handle card, unsigned index,
                      .name = text(api.name, card),
                      .uuid = text(api.uuid, card),
                      .bus_id = pci.bus_id.data(),
+                     .capability = capability(api, card),
                      .sm_count = sm_count(api, card),
                      .max_sm_clock_mhz = number(api.max_clock, card, nvml::kClockSm),
                      .power_limit_w = number(api.power_limit_mw, card) / 1e3,

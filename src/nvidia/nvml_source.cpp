@@ -24,6 +24,29 @@ NvmlSource::NvmlSource(std::shared_ptr<const nvml::Api> api, const std::vector<N
   }
 }
 
+Expected<void> NvmlSource::sample_counters(std::size_t device) {
+  Watched& watched = watched_[device];
+  if (watched.gpu.has_gpm) return {};
+  return PmReader::open(watched.gpu).map([&](std::unique_ptr<PmReader> reader) {
+    watched.pm = std::move(reader);
+  });
+}
+
+// Each direction blocks for 20 ms, so they are read only while kernels leave time for copies.
+void NvmlSource::read_link(Watched& watched, double now_s, Readings& readings) const {
+  if (!(readings[Channel::kUtilization] > 0 && readings[Channel::kEngine] < 85)) return;
+  if (!(now_s - watched.link_read_s < kSlowEveryS)) {
+    watched.link = {};
+    watched.link_read_s = now_s;
+    read_into(watched.link, Channel::kPcieTx, 1024, api_->pcie_kib_s, watched.gpu.card,
+              nvml::kPcieTxCounter);
+    read_into(watched.link, Channel::kPcieRx, 1024, api_->pcie_kib_s, watched.gpu.card,
+              nvml::kPcieRxCounter);
+  }
+  for (const Channel channel : {Channel::kPcieTx, Channel::kPcieRx})
+    readings[channel] = watched.link[channel];
+}
+
 void NvmlSource::read_power(nvml::Handle card, Readings& readings) const {
   std::array<nvml::FieldValue, 3> fields = {{{nvml::kFieldPowerAverage, 0},
                                              {nvml::kFieldPowerInstant, 0},
@@ -73,6 +96,7 @@ bool NvmlSource::read(std::size_t device, bool last, Sample& sample) {
     }
   }
   watched.gpm.read(now_s, query_, readings);
+  if (watched.pm) watched.pm->read(readings);
   read_power(gpu.card, readings);
   read_into(readings, Channel::kSmClock, 1, api_->clock, gpu.card, nvml::kClockSm);
   read_into(readings, Channel::kMemoryClock, 1, api_->clock, gpu.card, nvml::kClockMemory);
@@ -85,6 +109,7 @@ bool NvmlSource::read(std::size_t device, bool last, Sample& sample) {
     return false;
   }
 
+  if (watched.pm) read_link(watched, now_s, readings);
   if (!(now_s - watched.slow_read_s < kSlowEveryS)) {
     watched.slow = read_slow(gpu);
     watched.slow_read_s = now_s;

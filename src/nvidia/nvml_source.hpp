@@ -4,6 +4,7 @@
 
 #include "model/gpu_source.hpp"
 #include "nvidia/gpm_reader.hpp"
+#include "nvidia/pm_reader.hpp"
 
 namespace gpuwhy {
 
@@ -11,6 +12,9 @@ namespace gpuwhy {
 class NvmlSource final : public GpuSource {
  public:
   NvmlSource(std::shared_ptr<const nvml::Api> api, const std::vector<NvidiaGpu>& gpus);
+
+  /// Starts PM sampling on a GPU that has no GPM, or says why not, worded to follow "GPU 0, whose".
+  Expected<void> sample_counters(std::size_t device);
 
   const std::vector<Device>& devices() const override { return devices_; }
   bool read(std::size_t device, bool last, Sample& sample) override;
@@ -22,12 +26,16 @@ class NvmlSource final : public GpuSource {
 
     NvidiaGpu gpu;
     GpmReader gpm;
+    std::unique_ptr<PmReader> pm;
+    double link_read_s = kMissing;
+    Readings link;
     double slow_read_s = kMissing;
     double energy_read_s = kMissing;
     Readings slow;
   };
 
   void read_power(nvml::Handle card, Readings& readings) const;
+  void read_link(Watched& watched, double now_s, Readings& readings) const;
   Readings read_slow(const NvidiaGpu& gpu) const;
 
   std::shared_ptr<const nvml::Api> api_;

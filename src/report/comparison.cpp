@@ -69,6 +69,17 @@ std::vector<Line> lines_of(const Side& a, const Side& b) {
   return lines;
 }
 
+/// A cause's name, its speed-up and its evidence, for those that matter.
+std::vector<std::array<std::string, 3>> cause_lines(const Comparison& comparison) {
+  std::vector<std::array<std::string, 3>> lines;
+  for (const Cause& cause : comparison.causes) {
+    // That a larger GPU had no more SMs at work is the finding, though it changes nothing.
+    if (std::abs(cause.speedup - 1) >= 0.015 || cause.name == "filled_sms")
+      lines.push_back({cause_words(cause), speed_words(cause.speedup), cause.evidence});
+  }
+  return lines;
+}
+
 void write_side(JsonWriter& json, const Side& side) {
   json.key("label").text(side.label);
   json.key("name").text_or_null(side.gpu_name);
@@ -110,6 +121,15 @@ std::string text_comparison(const Comparison& comparison, bool colour) {
     }
   }
   page.table(std::move(rows), 3);
+  if (comparison.causes.empty()) return page.text();
+
+  page.space();
+  page.paragraph(attribution_words(comparison), "");
+  page.space();
+  rows = {{{"Cause", kDim}, {"Speed", kDim}, {"B against A", kDim}}};
+  for (const auto& [cause, speed, evidence] : cause_lines(comparison))
+    rows.push_back({{cause}, {speed}, {evidence}});
+  page.table(std::move(rows), 2);
   return page.text();
 }
 
@@ -129,6 +149,13 @@ void write_json_comparison(const Comparison& comparison, JsonWriter::Output outp
     json.key("change_pct").object([&] {
       for (const auto& [key, figure] : kChanges)
         json.key(key).number(change_pct(comparison.a.*figure, comparison.b.*figure), 2);
+    });
+    json.key("attribution").array(comparison.causes, [&](const Cause& cause) {
+      json.object([&] {
+        json.key("cause").text(cause.name);
+        json.key("speedup").number(cause.speedup, 4);
+        json.key("evidence").text(cause.evidence);
+      });
     });
     json.key("failures").texts(comparison.failures);
     json.key("warnings").texts(comparison.warnings);
@@ -157,7 +184,20 @@ std::string html_comparison(const Comparison& comparison, const std::array<std::
       }
     });
   });
+  if (!comparison.causes.empty()) {
+    html.element("section id=causes class=compared", [&] {
+      html.element("h3", attribution_words(comparison));
+      html.table({"Cause", "Speed", "B against A"}, [&] {
+        for (const auto& line : cause_lines(comparison)) {
+          html.element("tr", [&] {
+            for (const std::string& cell : line) html.element("td", cell);
+          });
+        }
+      });
+    });
+  }
   for (std::size_t i = 0; i < plots.size(); ++i) {
+    if (plots[i].empty()) continue;
     html.element("h2", i == 0 ? "A: " + a.label : "B: " + b.label);
     html.timeline(plots[i]);
   }

@@ -8,6 +8,12 @@ namespace gpuwhy {
 /// What changed from A to B, in a sentence or two.
 std::string comparison_words(const Side& a, const Side& b);
 
+/// Which cause does most for the gap between two GPUs; empty without causes.
+std::string attribution_words(const Comparison& comparison);
+
+/// "filled SMs" for filled_sms.
+std::string cause_words(const Cause& cause);
+
 std::string text_comparison(const Comparison& comparison, bool colour);
 void write_json_comparison(const Comparison& comparison, JsonWriter::Output output);
 

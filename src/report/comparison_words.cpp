@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "model/text.hpp"
 #include "report/comparison.hpp"
 #include "report/summary.hpp"
@@ -57,6 +59,24 @@ std::vector<std::string> other_changes(const Side& a, const Side& b) {
 }
 
 }  // namespace
+
+std::string cause_words(const Cause& cause) {
+  return cause.name == "filled_sms" ? "filled SMs" : cause.name;
+}
+
+std::string attribution_words(const Comparison& comparison) {
+  if (comparison.causes.empty()) return "";
+  double speedup = 1;
+  for (const Cause& cause : comparison.causes) speedup *= cause.speedup;
+  const Cause& main = *std::ranges::max_element(comparison.causes, {}, [&](const Cause& cause) {
+    return std::log(cause.speedup) * std::log(speedup);
+  });
+  const std::string gap =
+      fmt::format("If the work was the same, B ran at {} the speed of A", speed_words(speedup));
+  if (std::abs(speedup - 1) < 0.02) return gap + ".";
+  return gap + (main.name == "unexplained" ? ", and most of that is not explained."
+                                           : ", mostly because of the " + cause_words(main) + ".");
+}
 
 std::string comparison_words(const Side& a, const Side& b) {
   std::vector<std::string> costs = {amount_words(a.time_s, b.time_s, "time"),

@@ -23,12 +23,13 @@ std::string text_cell(std::string_view text) {
 
 CsvWriter::CsvWriter(Output output)
     : output_(std::move(output)), buffer_("unix_s,time_s,host,gpu,name,mark") {
-  for (const ChannelInfo& channel : kChannels) buffer_ += fmt::format(",{}", channel.name);
+  for (const ChannelInfo& channel : kSampledChannels) buffer_ += fmt::format(",{}", channel.name);
   buffer_ += ",energy_counter_j\n";
 }
 
 void CsvWriter::on_source(const Source& source) {
   dated_ = source.dated;
+  traced_ = source.traced;
   first_s_ = kMissing;
   mark_cell_.clear();
 }
@@ -40,13 +41,28 @@ void CsvWriter::on_device(std::size_t index, const Device& device) {
 }
 
 void CsvWriter::on_sample(std::size_t device, const Sample& sample) {
+  constexpr double kHeldS = 5;
+  if (!traced_) {
+    write_row(device, sample);
+    return;
+  }
+  held_.emplace_back(device, sample);
+  write_held(sample.unix_s - kHeldS);
+}
+
+void CsvWriter::write_held(double until_s) {
+  for (; !held_.empty() && !(held_.front().second.unix_s >= until_s); held_.pop_front())
+    write_row(held_.front().first, held_.front().second);
+}
+
+void CsvWriter::write_row(std::size_t device, const Sample& sample) {
   const auto out = std::back_inserter(buffer_);
   first_s_ = or_else(first_s_, sample.unix_s);
   if (dated_ && known(sample.unix_s)) fmt::format_to(out, "{:.3f}", sample.unix_s);
   buffer_ += ',';
   if (known(sample.unix_s)) fmt::format_to(out, "{:.3f}", sample.unix_s - first_s_);
   fmt::format_to(out, ",{},{}", device_cells_[device], mark_cell_);
-  for (const float value : sample.readings.values) {
+  for (const float value : std::span(sample.readings.values).first<kSampledChannelCount>()) {
     buffer_ += ',';
     if (known(value)) fmt::format_to(out, "{}", value);
   }
@@ -56,8 +72,14 @@ void CsvWriter::on_sample(std::size_t device, const Sample& sample) {
   if (buffer_.size() > 1 << 16) output_(std::exchange(buffer_, {}));
 }
 
-void CsvWriter::on_mark(const Mark& mark) { mark_cell_ = text_cell(mark.name); }
+void CsvWriter::on_mark(const Mark& mark) {
+  write_held(mark.unix_s);
+  mark_cell_ = text_cell(mark.name);
+}
 
-void CsvWriter::on_end(const Ending& /*ending*/) { output_(std::exchange(buffer_, {})); }
+void CsvWriter::on_end(const Ending& /*ending*/) {
+  write_held(INFINITY);
+  output_(std::exchange(buffer_, {}));
+}
 
 }  // namespace gpuwhy

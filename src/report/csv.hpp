@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <vector>
 
@@ -22,11 +23,16 @@ class CsvWriter final : public RecordingSink {
   void on_end(const Ending& ending) override;
 
  private:
+  void write_held(double until_s);
+  void write_row(std::size_t device, const Sample& sample);
+
   Output output_;
   std::string buffer_;
   std::vector<std::string> device_cells_;
   std::string mark_cell_;
   bool dated_ = true;
+  bool traced_ = false;
+  std::deque<std::pair<std::size_t, Sample>> held_;  // Marks from NVTX come seconds late.
   double first_s_ = kMissing;
 };
 

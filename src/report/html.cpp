@@ -9,6 +9,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/evidence.hpp"
 #include "model/text.hpp"
+#include "report/kernels.hpp"
 #include "report/markup.hpp"
 #include "report/plot_data.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::size_t kMostSets = 16;
 constexpr std::size_t kMostGroups = 40;
+constexpr std::size_t kMostKernels = 40;
 
 std::string start_words(const Findings& findings) {
   if (findings.gpus.empty() || !findings.gpus.front().dated) return "";
@@ -52,6 +54,8 @@ class Report {
     html_.warnings(findings_.warnings);
     GpuSet plotted = counted_;
     plotted.insert(plotted.end(), sorted_.foreign.begin(), sorted_.foreign.end());
+    std::erase_if(plotted,
+                  [&](std::size_t i) { return series.of(findings_.gpus[i].ordinal).samples == 0; });
     if (!plotted.empty()) {
       section("section id=timeline", "Timeline",
               [&] { html_.timeline(plot_data(findings_, plotted, series)); });
@@ -59,6 +63,9 @@ class Report {
     const auto has_phases = [&](const GpuSet& set) { return !first_of(set).groups.empty(); };
     if (std::ranges::any_of(shown_sets(), has_phases))
       section("section id=phases", "Phases", [&] { phases(); });
+    if (std::ranges::any_of(shown_sets(),
+                            [&](const GpuSet& set) { return first_of(set).trace != nullptr; }))
+      section("section id=kernels", "Kernels", [&] { kernels(); });
     if (known(energy_j(findings_, counted_)))
       section("section id=energy", "Energy", [&] { energy(); });
     return html_.page(subject);
@@ -109,6 +116,15 @@ class Report {
       });
       if (gpu.groups.size() > kMostGroups)
         html_.note({"", fmt::format("The timeline has {} more.", gpu.groups.size() - kMostGroups)});
+    }
+  }
+
+  void kernels() {
+    for (const GpuSet& set : shown_sets()) {
+      const GpuFindings& gpu = first_of(set);
+      if (!gpu.trace) continue;
+      if (findings_.gpus.size() > 1) html_.element("h3", title(findings_, set));
+      add_kernel_table(html_, *gpu.trace, kMostKernels);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/advice.hpp"
 #include "analysis/evidence.hpp"
+#include "report/kernels.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -42,6 +43,7 @@ class Report {
   void source(const Findings& findings, std::string_view recording) {
     json_.key("format").text(findings.source.format);
     json_.key("skipped_rows").integer(findings.ending.skipped_rows);
+    json_.key("dropped_events").integer(findings.ending.dropped_events);
     json_.key("recording").text_or_null(recording);
     json_.key("command").texts(findings.source.command);
     const auto status = findings.ending.exit_status;
@@ -76,14 +78,12 @@ class Report {
     json_.key("card_energy_j").number(totals.energy_j, 1);
     json_.key("mean_power_w").number(own(device, totals.mean_power_w), 3);
     json_.key("mean_utilization_pct").number(totals.mean_utilization_pct, 3);
-    const Group* main = gpu.main_work();
-    json_.key("limiter").text(name(main != nullptr     ? main->merged.limiter()
-                                   : gpu.stayed_idle() ? Limiter::kIdle
-                                                       : Limiter::kUnknown));
+    json_.key("limiter").text(name(gpu.limiter()));
     json_.key("summary").text(headline(gpu));
     json_.key("advice").text(first_advice(gpu));
     json_.key("phases").array(
         gpu.phases, [&](const Phase& found) { json_.object([&] { phase(found, gpu); }); });
+    write_kernels(json_, gpu.trace.get());
   }
 
   void phase(const Phase& phase, const GpuFindings& gpu) {
@@ -121,11 +121,15 @@ void write_identity(JsonWriter& json, const Device& device) {
   json.key("parent_uuid").text_or_null(device.parent_uuid);
 }
 
-void write_verdict(JsonWriter& json, const Verdict& verdict, const Throttle& throttle) {
+void write_verdict(JsonWriter& json, const Verdict& verdict) {
   json.key("limiter").text(name(verdict.limiter()));
   json.key("candidates").texts(names(verdict.candidates));
   json.key("confidence").text(name(verdict.confidence));
   json.key("pipe").text_or_null(verdict.pipe == Pipe::kNone ? "" : name(verdict.pipe));
+}
+
+void write_verdict(JsonWriter& json, const Verdict& verdict, const Throttle& throttle) {
+  write_verdict(json, verdict);
   json.key("throttle").texts(names(throttle));
 }
 

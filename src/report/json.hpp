@@ -8,6 +8,9 @@ namespace gpuwhy {
 /// Adds the keys from `id` to `parent_uuid` to the open object.
 void write_identity(JsonWriter& json, const Device& device);
 
+/// Adds the keys from `limiter` to `pipe` to the open object.
+void write_verdict(JsonWriter& json, const Verdict& verdict);
+
 /// Adds the keys from `limiter` to `throttle` to the open object.
 void write_verdict(JsonWriter& json, const Verdict& verdict, const Throttle& throttle);
 

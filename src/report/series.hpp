@@ -11,7 +11,7 @@ inline constexpr auto kPlottedChannels = std::to_array<Channel>(
     {Channel::kUtilization, Channel::kMemoryUtilization, Channel::kSm, Channel::kTensor,
      Channel::kFp32, Channel::kFp64, Channel::kFp16, Channel::kInteger, Channel::kDram,
      Channel::kPower, Channel::kPowerLimit, Channel::kSmClock, Channel::kTemperature,
-     Channel::kMemoryUsed});
+     Channel::kMemoryUsed, Channel::kFill});
 
 /// Neighbouring samples as one point of a plot, which keeps their extremes.
 struct Bucket {

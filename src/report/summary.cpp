@@ -40,7 +40,7 @@ SortedGpus sort_gpus(const Findings& findings) {
   SortedGpus sorted;
   for (std::size_t i = 0; i < findings.gpus.size(); ++i) {
     const GpuFindings& gpu = findings.gpus[i];
-    if (gpu.belongs_to_others || (gpu.stayed_idle() && findings.gpus.size() > 1)) {
+    if (gpu.belongs_to_others || (gpu.stayed_idle() && !gpu.trace && findings.gpus.size() > 1)) {
       (gpu.belongs_to_others ? sorted.foreign : sorted.idle).push_back(i);
       continue;
     }
@@ -61,6 +61,15 @@ std::string energy_words(double joules) {
   return fmt::format("{:.1f} MJ ({:.2f} kWh)", joules / 1e6, watt_hours / 1e3);
 }
 
+std::string speed_words(double speedup) {
+  return fmt::format("{:.{}f}×", speedup,
+                     speedup >= 99.5      ? 0
+                     : speedup >= 9.95    ? 1
+                     : speedup >= 0.0995  ? 2
+                     : speedup >= 0.00995 ? 3
+                                          : 4);
+}
+
 std::string memory_words(double mib) {
   return mib >= 1024 ? fmt::format("{:.1f} GiB", mib / 1024) : with_unit(mib, "MiB");
 }
@@ -76,8 +85,9 @@ std::string title(const Findings& findings, const GpuSet& set) {
   if (findings.gpus.size() > 1 || words.empty()) {
     words = gpu_words(findings, set) + (words.empty() ? "" : " · " + words);
   }
-  words += " · " + (totals.duration_s > 0 ? format_duration(totals.duration_s)
-                                          : counted(totals.samples, "sample"));
+  words += " · " + (totals.duration_s > 0  ? format_duration(totals.duration_s)
+                    : gpu.has_only_trace() ? "no timeline"
+                                           : counted(totals.samples, "sample"));
   if (const double joules = energy_j(findings, set); known(joules)) {
     words += " · " + energy_words(joules) + (gpu.device.is_mig() ? " for the card" : "");
   } else if (known(totals.mean_power_w)) {
@@ -124,7 +134,7 @@ std::vector<Note> advice_notes(const Findings& findings, const GpuFindings& gpu)
 }
 
 bool is_inferred(const GpuFindings& gpu) {
-  return !gpu.live && std::ranges::any_of(gpu.groups, [](const Group& group) {
+  return !gpu.live && !gpu.trace && std::ranges::any_of(gpu.groups, [](const Group& group) {
     const Phase& phase = group.merged;
     return phase.is_work() && phase.length_s() >= 1 && known(phase.measured.busy_pct) &&
            !known(phase.measured.typical[Channel::kSm]) &&

@@ -26,6 +26,9 @@ SortedGpus sort_gpus(const Findings& findings);
 /// "20.2 kJ (5.6 Wh)".
 std::string energy_words(double joules);
 
+/// "1.09×", "12×" or "0.012×".
+std::string speed_words(double speedup);
+
 /// "512 MiB" or "12.3 GiB".
 std::string memory_words(double mib);
 

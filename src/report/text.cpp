@@ -6,6 +6,7 @@
 
 #include "analysis/evidence.hpp"
 #include "model/text.hpp"
+#include "report/kernels.hpp"
 #include "report/summary.hpp"
 
 namespace gpuwhy {
@@ -42,6 +43,9 @@ void add_table(Page& page, const GpuFindings& gpu, std::size_t most_rows) {
                     {""},
                     {fmt::format("{} shorter kinds; see --phases", work_rows - shown)}});
   }
+  if (gpu.has_only_trace()) {
+    for (Page::Row& row : rows) row.resize(3);
+  }
   page.space();
   page.table(std::move(rows), 2);
   page.space();
@@ -76,9 +80,10 @@ std::string text_report(const Findings& findings, bool colour) {
     page.paragraph(title(findings, set), "");
     page.paragraph(headline(gpu));
     inferred |= is_inferred(gpu);
-    if (sorted.working.size() > kMostTables || gpu.groups.empty()) continue;
-    add_table(page, gpu, sorted.working.size() == 1 ? 9 : 3);
+    if (sorted.working.size() > kMostTables) continue;
+    if (!gpu.groups.empty()) add_table(page, gpu, sorted.working.size() == 1 ? 9 : 3);
     for (const Note& note : advice_notes(findings, gpu)) page.paragraph(note.lead, note.text);
+    if (gpu.trace) add_kernel_table(page, *gpu.trace, sorted.working.size() == 1 ? 8 : 3);
   }
   if (inferred) {
     if (sorted.working.size() > kMostTables) page.space();
@@ -109,6 +114,17 @@ std::string text_phase_list(const Findings& findings, bool colour) {
     page.space();
     page.paragraph(title(findings, {i}), "");
     gpu.phases.empty() ? page.paragraph(headline(gpu)) : page.table(std::move(rows), 4);
+  }
+  return page.text();
+}
+
+std::string text_kernel_list(const Findings& findings, bool colour) {
+  Page page(colour);
+  for (std::size_t i = 0; i < findings.gpus.size(); ++i) {
+    if (!findings.gpus[i].trace) continue;
+    page.space();
+    page.paragraph(title(findings, {i}), "");
+    add_kernel_table(page, *findings.gpus[i].trace, SIZE_MAX);
   }
   return page.text();
 }

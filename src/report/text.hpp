@@ -11,6 +11,9 @@ std::string text_report(const Findings& findings, bool colour);
 /// Every phase on a line, with the number that `compare` knows it by.
 std::string text_phase_list(const Findings& findings, bool colour);
 
+/// Every row of the kernel tables; empty if there are none.
+std::string text_kernel_list(const Findings& findings, bool colour);
+
 /// The style of a phase's limiter.
 Style style_of(const Phase& phase);
 

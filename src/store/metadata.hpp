@@ -1,6 +1,7 @@
 #pragma once
 
-// The JSON payloads of every chunk but samples. Keys that a reader does not know are ignored.
+// The JSON payloads of every chunk but samples and events. Keys that a reader does not know are
+// ignored.
 
 #include <optional>
 #include <string>
@@ -21,14 +22,21 @@ struct DeviceRecord {
   Device device;
 };
 
+struct ShapeRecord {
+  std::size_t index = 0;
+  Shape shape;
+};
+
 std::string encode(const SourceRecord& record);
 std::string encode(const DeviceRecord& record);
+std::string encode(const ShapeRecord& record);
 std::string encode(const Mark& mark);
 std::string encode(const Ending& ending);
 
 /// Each returns false if the payload is not what its chunk type promises.
 bool decode(std::string_view payload, SourceRecord& record);
 bool decode(std::string_view payload, DeviceRecord& record);
+bool decode(std::string_view payload, ShapeRecord& record);
 bool decode(std::string_view payload, Mark& mark);
 bool decode(std::string_view payload, Ending& ending);
 

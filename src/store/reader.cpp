@@ -4,6 +4,7 @@
 
 #include "model/error.hpp"
 #include "store/chunk.hpp"
+#include "store/event_codec.hpp"
 #include "store/metadata.hpp"
 
 namespace gpuwhy::store {
@@ -17,6 +18,9 @@ class BodyReader {
   /// False if the chunk's content is invalid.
   bool read(const Chunk& chunk) {
     if (chunk.type == kSamplesChunk) return samples_.decode(chunk.payload, device_count_, sink_);
+    if (chunk.type == kEventsChunk)
+      return decode_events(chunk.payload, device_count_, shape_count_, sink_);
+    if (chunk.type == kShapeChunk) return read_shape(chunk.payload);
     if (chunk.type == kDeviceChunk) return read_device(chunk.payload);
     if (chunk.type == kEndChunk) return decode(chunk.payload, ending_.emplace());
     if (chunk.type == kWarningChunk) sink_.on_warning(std::string(chunk.payload));
@@ -46,9 +50,19 @@ class BodyReader {
     return true;
   }
 
+  bool read_shape(std::string_view payload) {
+    ShapeRecord record;
+    if (!decode(payload, record) || record.index >= kMostShapes || record.index < shape_count_)
+      return false;
+    for (; shape_count_ < record.index; ++shape_count_) sink_.on_shape(shape_count_, {.name = "?"});
+    sink_.on_shape(shape_count_++, record.shape);
+    return true;
+  }
+
   SampleDecoder samples_;
   RecordingSink& sink_;
   std::size_t device_count_ = 0;
+  std::size_t shape_count_ = 0;
   std::optional<Ending> ending_;
 };
 

@@ -3,63 +3,26 @@
 #include <bit>
 #include <utility>
 
+#include "store/varint.hpp"
+
 namespace gpuwhy::store {
 namespace {
 
 constexpr std::string_view kEnergyColumn = "energy_counter_j";
 constexpr double kEnergyStepsPerJoule = 1000;
 
-void append_varint(std::string& out, std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-  out += static_cast<char>(value);
-}
-
-void append_signed(std::string& out, std::int64_t value) {
-  append_varint(out,
-                static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
-}
-
 // Code 0 is a missing reading.
 std::int64_t code_of(double value, double steps_per_unit) {
   return value >= 0 ? std::llround(value * steps_per_unit) + 1 : 0;
 }
 
-class VarintReader {
- public:
-  explicit VarintReader(std::string_view bytes) : at_(bytes.begin()), end_(bytes.end()) {}
-
-  bool done() const { return at_ == end_; }
-  bool failed() const { return failed_; }
-
-  std::uint64_t next() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 64 && at_ != end_; shift += 7) {
-      const auto byte = static_cast<unsigned char>(*at_++);
-      value |= static_cast<std::uint64_t>(byte & 0x7F) << shift;
-      if (byte < 0x80) return value;
-    }
-    failed_ = true;
-    return 0;
-  }
-
-  /// A signed difference, as the unsigned number that adds it.
-  std::uint64_t next_delta() {
-    const std::uint64_t value = next();
-    return value >> 1 ^ (0 - (value & 1));
-  }
-
- private:
-  std::string_view::const_iterator at_, end_;
-  bool failed_ = false;
-};
-
 }  // namespace
 
 std::vector<Column> current_columns() {
-  static_assert(kChannelCount < kMostColumns);
+  static_assert(kSampledChannelCount < kMostColumns);
   std::vector<Column> columns;
-  columns.reserve(kChannelCount + 1);
-  for (const ChannelInfo& channel : kChannels) {
+  columns.reserve(kSampledChannelCount + 1);
+  for (const ChannelInfo& channel : kSampledChannels) {
     columns.push_back({std::string(channel.name), static_cast<double>(channel.steps_per_unit)});
   }
   columns.push_back({std::string(kEnergyColumn), kEnergyStepsPerJoule});
@@ -70,7 +33,7 @@ void SampleEncoder::add(std::size_t device, const Sample& sample) {
   if (device >= previous_codes_.size()) previous_codes_.resize(device + 1);
   auto& previous = previous_codes_[device];
   auto codes = previous;
-  for (std::size_t i = 0; i < kChannelCount; ++i) {
+  for (std::size_t i = 0; i < kSampledChannelCount; ++i) {
     codes[i] = code_of(sample.readings.values[i], kChannels[i].steps_per_unit);
   }
   codes.back() = code_of(sample.energy_counter_j, kEnergyStepsPerJoule);

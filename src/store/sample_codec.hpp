@@ -34,7 +34,7 @@ class SampleEncoder {
  private:
   std::string payload_;
   std::int64_t previous_us_ = 0;
-  std::vector<std::array<std::int64_t, kChannelCount + 1>> previous_codes_;
+  std::vector<std::array<std::int64_t, kSampledChannelCount + 1>> previous_codes_;
 };
 
 class SampleDecoder {

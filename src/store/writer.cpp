@@ -4,6 +4,11 @@
 #include "store/metadata.hpp"
 
 namespace gpuwhy::store {
+namespace {
+
+constexpr std::size_t kMostChunkBytes = 1 << 15;
+
+}  // namespace
 
 void Writer::on_source(const Source& source) {
   append_file_header(pending_);
@@ -15,9 +20,17 @@ void Writer::on_device(std::size_t index, const Device& device) {
 }
 
 void Writer::on_sample(std::size_t device, const Sample& sample) {
-  constexpr std::size_t kMostChunkBytes = 1 << 15;
   samples_.add(device, sample);
   if (samples_.size() > kMostChunkBytes) flush();
+}
+
+void Writer::on_shape(std::size_t index, const Shape& shape) {
+  append(kShapeChunk, encode(ShapeRecord{index, shape}));
+}
+
+void Writer::on_event(std::size_t device, const Event& event) {
+  events_.add(device, event);
+  if (events_.size() > kMostChunkBytes) flush();
 }
 
 void Writer::on_mark(const Mark& mark) { append(kMarkChunk, encode(mark)); }
@@ -30,17 +43,18 @@ void Writer::on_end(const Ending& ending) {
 }
 
 void Writer::flush() {
-  close_samples();
+  close_open_chunks();
   if (!pending_.empty()) output_(pending_);
   pending_.clear();
 }
 
-void Writer::close_samples() {
+void Writer::close_open_chunks() {
   if (samples_.size() > 0) append_chunk(pending_, {kSamplesChunk, samples_.take()});
+  if (events_.size() > 0) append_chunk(pending_, {kEventsChunk, events_.take()});
 }
 
 void Writer::append(std::string_view type, std::string_view payload) {
-  close_samples();
+  close_open_chunks();
   append_chunk(pending_, {type, payload});
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/recording.hpp"
+#include "store/event_codec.hpp"
 #include "store/sample_codec.hpp"
 
 namespace gpuwhy::store {
@@ -21,16 +22,19 @@ class Writer final : public RecordingSink {
   void on_mark(const Mark& mark) override;
   void on_warning(const std::string& text) override;
   void on_end(const Ending& ending) override;
+  void on_shape(std::size_t index, const Shape& shape) override;
+  void on_event(std::size_t device, const Event& event) override;
 
-  /// Ends the open chunk and hands everything so far to the output.
+  /// Ends the open chunks and hands everything so far to the output.
   void flush();
 
  private:
-  void close_samples();
+  void close_open_chunks();
   void append(std::string_view type, std::string_view payload);
 
   Output output_;
   SampleEncoder samples_;
+  EventEncoder events_;
   std::string pending_;
 };
 

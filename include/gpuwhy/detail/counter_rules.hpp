@@ -24,9 +24,10 @@ struct Counters {
   double pcie_mib_s = kNotMeasured;  ///< The busier direction.
   double pcie_peak_mib_s = kNotMeasured;
   double nvlink_mib_s = kNotMeasured;
-  bool sawtooth = false;      ///< The time is short bursts and pauses.
-  bool kernels_vary = false;  ///< The mix of work changes from sample to sample.
-  bool has_peers = false;     ///< Other GPUs may be working on the same job.
+  bool sawtooth = false;            ///< The time is short bursts and pauses.
+  bool kernels_vary = false;        ///< The mix of work changes from sample to sample.
+  bool has_peers = false;           ///< Other GPUs may be working on the same job.
+  double issue_pct = kNotMeasured;  ///< Instructions issued; a bound on pipes that were not read.
 
   /// A reading as a share of the time in which something ran.
   double while_busy(double pct) const { return std::min(100 * pct / busy_pct, 100.0); }
@@ -88,6 +89,15 @@ inline Candidates few_sms_candidates(const Counters& c) {
   return open;
 }
 
+/// Whether a pipe that was not read could be near its limit. The FP32, FP16 and integer pipes take
+/// at least half of the issue slots to fill; the other two take very few.
+inline bool unread_pipe_may_be_busy(const Counters& c) {
+  if (std::isnan(c.pipe(Pipe::kTensor)) || std::isnan(c.pipe(Pipe::kFp64))) return true;
+  bool unread = false;
+  for (const double pct : c.pipe_pct) unread |= std::isnan(pct);
+  return unread && !(c.while_busy(c.issue_pct) < 25);
+}
+
 /// Candidates when the SMs hold work but no single unit is saturated.
 inline Candidates unsaturated_candidates(const Counters& c, double dram, double pipe) {
   if (c.pcie_mib_s >= 0.6 * c.pcie_peak_mib_s) return {Limiter::kTransfer, Limiter::kLatency};
@@ -97,8 +107,7 @@ inline Candidates unsaturated_candidates(const Counters& c, double dram, double 
   }
   Candidates open{Limiter::kLatency};
   if (!(dram < 50)) open.add(Limiter::kMemory);
-  bool pipe_unread = false;
-  for (const double pct : c.pipe_pct) pipe_unread |= std::isnan(pct);
+  const bool pipe_unread = unread_pipe_may_be_busy(c);
   if (!(pipe < 50) || pipe_unread) open.add(Limiter::kCompute);
   if (!(dram < 15) && (pipe_unread || (std::isnan(dram) && pipe >= 10))) open.add(Limiter::kMixed);
   if (!(c.while_busy(c.sm_pct) >= 70)) open.add(Limiter::kUnderfilled);

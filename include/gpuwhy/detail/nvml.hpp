@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 
 #include <array>
-#include <initializer_list>
+#include <gpuwhy/detail/dynamic_function.hpp>
 #include <string>
 
 namespace gpuwhy::detail::nvml {
@@ -26,6 +26,8 @@ using GpmSample = struct OpaqueGpmSample*;
 
 inline constexpr unsigned kClockSm = 1;
 inline constexpr unsigned kClockMemory = 2;
+inline constexpr unsigned kPcieTxCounter = 0;
+inline constexpr unsigned kPcieRxCounter = 1;
 inline constexpr unsigned kTemperatureGpu = 0;
 inline constexpr unsigned kFieldPowerAverage = 185;
 inline constexpr unsigned kFieldPowerInstant = 186;
@@ -110,24 +112,7 @@ struct GpmQuery {
 
 /// One NVML function. Calling one that this driver lacks returns `kFunctionNotFound`.
 template <class... Args>
-class Function {
- public:
-  /// Takes the first of `names` that the library has.
-  Function(void* library, std::initializer_list<const char*> names) {
-    for (const char* name : names) {
-      if (library != nullptr && pointer_ == nullptr) {
-        pointer_ = reinterpret_cast<Status (*)(Args...)>(dlsym(library, name));
-      }
-    }
-  }
-
-  Status operator()(Args... args) const {
-    return pointer_ == nullptr ? kFunctionNotFound : pointer_(args...);
-  }
-
- private:
-  Status (*pointer_)(Args...) = nullptr;
-};
+using Function = DynamicFunction<kFunctionNotFound, Args...>;
 
 /// The driver's library, or null. It is never closed, since it may leave a thread running.
 inline void* open_library() {
@@ -171,6 +156,7 @@ struct Api {
   Number power_limit_mw{library, {"nvmlDeviceGetEnforcedPowerLimit"}};
   Function<Handle, unsigned long long*> energy_mj{library, {"nvmlDeviceGetTotalEnergyConsumption"}};
   NumberOfKind clock{library, {"nvmlDeviceGetClockInfo"}};
+  NumberOfKind pcie_kib_s{library, {"nvmlDeviceGetPcieThroughput"}};
   NumberOfKind temperature{library, {"nvmlDeviceGetTemperature"}};
   Function<Handle, unsigned long long*> clock_reasons{
       library,

@@ -26,6 +26,7 @@ const PANELS = [
     lines: [
       { key: "utilization_pct", label: "Utilization", colour: "quiet", dash: [2, 3] },
       { key: "sm_pct", label: "SMs", colour: "green" },
+      { key: "fill_pct", label: "SMs with a block", colour: "sky", dash: [10, 2, 2, 2] },
       { key: "tensor_pct", label: "Tensor", colour: "blue", dash: [6, 2, 1, 2], from: 3 },
       { key: "fp32_pct", label: "FP32", colour: "pink", dash: [8, 3], from: 10 },
       { key: "fp64_pct", label: "FP64", colour: "red", dash: [8, 2, 1, 2, 1, 2], from: 10 },

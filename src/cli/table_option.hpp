@@ -1,0 +1,30 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "import/gpu_table_file.hpp"
+#include "model/io.hpp"
+
+namespace gpuwhy {
+
+/// The flag --table, and the variable with which a site adds its GPUs for everyone.
+class TableOption {
+ public:
+  explicit TableOption(Options& options) {
+    options.list("--table", "FILE", paths_,
+                 "A CSV file of more GPUs, as GPUWHY_TABLE also names one");
+  }
+
+  /// After parsing: the built-in table with those rows.
+  GpuTable load() const {
+    GpuTable table = GpuTable::built_in();
+    if (const std::string path = environment("GPUWHY_TABLE"); !path.empty())
+      add_gpu_table_file(path, table);
+    for (const std::string& path : paths_) add_gpu_table_file(path, table);
+    return table;
+  }
+
+ private:
+  Arguments paths_;
+};
+
+}  // namespace gpuwhy

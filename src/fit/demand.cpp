@@ -1,0 +1,229 @@
+#include "fit/demand.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/advice.hpp"
+#include "analysis/judge.hpp"
+#include "analysis/phases.hpp"
+#include "analysis/trace_rules.hpp"
+#include "model/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+using enum Limiter;
+using detail::Counters;
+
+constexpr double kSaturatedLoad = 0.75;  // A matrix product gets this much out of its pipe.
+constexpr double kStreamingDramPct = 88;
+constexpr double kBackgroundDramPct = 25;  // What compute-bound kernels move.
+
+constexpr auto kPipeResources = std::to_array<Resource>(
+    {Resource::kTensor, Resource::kFp32, Resource::kFp64, Resource::kFp16, Resource::kInteger});
+
+double share(double value) { return std::clamp(or_else(value, 0), 0.0, 1.0); }
+
+void add_time_shares(const Phase& phase, const Counters& c, Demand& demand) {
+  const Readings& r = phase.measured.typical;
+  const bool traced = is_traced(phase.measured);
+  if (phase.limiter() == kTransfer) {
+    demand.kernel_share =
+        share(or_else(or_else(c.engine_pct, r[Channel::kKernels]), c.sm_pct) / 100);
+    demand.copy_share = 1 - demand.kernel_share;
+  } else {
+    demand.copy_share = traced ? share((r[Channel::kTraced] - r[Channel::kKernels]) / 100) : 0;
+    demand.kernel_share = share(c.busy_pct / 100 - demand.copy_share);
+  }
+  if (demand.copy_share > 0) demand.copy_gb_s = c.pcie_mib_s * 1.048576e-3 / demand.copy_share;
+}
+
+void add_launches(const Phase& phase, const GpuFindings& gpu, Demand& demand) {
+  if (!is_traced(phase.measured)) return;
+  double total_s = 0;
+  Mean fill;
+  for (const ShapeTime& time : phase.shapes) {
+    const Shape& shape = gpu.trace->shape(time.shape);
+    if (shape.kind != EventKind::kKernel || !known(volume(shape.grid)) || !(time.seconds > 0))
+      continue;
+    demand.launches.emplace_back(&shape, time.seconds);
+    fill.add(launch_fit(shape, gpu.device).sm_share(), time.seconds);
+    total_s += time.seconds;
+  }
+  for (auto& launch : demand.launches) launch.second /= total_s;
+  demand.fill = or_else(fill.value(), 1);
+}
+
+/// The rate of the trace's copies, where no counter has it.
+double traced_copy_gb_s(const GpuFindings& gpu) {
+  if (!gpu.trace) return kMissing;
+  Mean rate;
+  for (const CopyRow& row : gpu.trace->copies) {
+    if (row.kind == EventKind::kCopyIn || row.kind == EventKind::kCopyOut)
+      rate.add(row.bytes / row.seconds / 1e9, row.seconds);
+  }
+  return rate.value();
+}
+
+bool names_fp64_products(const Demand& demand) {
+  if (demand.launches.empty()) return false;
+  const std::string& name = demand.launches.front().first->name;
+  return std::ranges::any_of(std::array{"dgemm", "zgemm", "f64f64", "d884", "z884"},
+                             [&](const char* part) { return name.find(part) != name.npos; });
+}
+
+/// Fills in what the counters show; false if they do not show which pipe is in use.
+bool add_counters(const Counters& c, const RecordedGpu& recorded, bool fp64_products,
+                  Demand& demand) {
+  const auto in_kernels = [&](double pct) { return pct / std::max(demand.kernel_share, 0.005); };
+  const double dram_pct = std::min(in_kernels(or_else(c.dram_pct, 0)), 100.0);
+  const double active =
+      std::clamp(or_else(in_kernels(c.sm_pct) / 100, 1), 0.5 / recorded.spec.sm_count, 1.0);
+  if (demand.launches.empty()) demand.fill = active;
+  demand.occupancy = in_kernels(c.occupancy_pct) / 100;
+  demand.dram_gb_s = dram_pct / 100 * recorded.spec.dram_gb_s;
+  demand.memory_share =
+      demand.limiter == kCompute
+          ? 0
+          : share((dram_pct - kBackgroundDramPct) / (kStreamingDramPct - kBackgroundDramPct));
+
+  double busiest = 0;
+  for (std::size_t i = 0; i < kPipeCount; ++i) {
+    const double load = std::min(in_kernels(c.pipe_pct[i]) / 100 / active, 1.0);
+    const bool tensor = kPipeResources[i] == Resource::kTensor;
+    // Compilers move constants through the tensor pipe, so a few percent there mean nothing.
+    if (!(load > (tensor ? 0.08 : 0))) continue;
+    const Resource pipe = tensor && fp64_products ? Resource::kFp64Tensor : kPipeResources[i];
+    demand.pipe_loads.emplace_back(pipe, load);
+    // In mixed work the integer pipe is busy with the memory-bound kernels' addresses.
+    const double rank = tensor && demand.limiter != kCompute ? 2 * load : load;
+    if (rank <= busiest) continue;
+    busiest = rank;
+    demand.pipe = pipe;
+    demand.pipe_bound = share(load / kSaturatedLoad / std::max(1 - demand.memory_share, 0.05));
+  }
+  if (demand.limiter == kCompute && c.busiest_pipe() != Pipe::kNone) demand.pipe_bound = 1;
+  const bool pipes_read = known(c.pipe(Pipe::kFp32)) || demand.pipe_bound >= 1;
+  if (!pipes_read)
+    demand.pipe_bound = or_else(in_kernels(c.issue_pct) / 100 / active / kSaturatedLoad, 1);
+  demand.pipe_bound = share(demand.pipe_bound);
+  return pipes_read || demand.limiter == kMemory;
+}
+
+/// Without counters, a grid is taken to keep its pipe busy if it gives each scheduler a warp.
+double pipe_bound_by_warps(const Demand& demand, double sm_count) {
+  Mean bound;
+  for (const auto& [shape, weight] : demand.launches) {
+    const double warps =
+        std::ceil(volume(shape->block) / 32) * std::ceil(volume(shape->grid) / sm_count);
+    bound.add(std::min(warps / 4, 1.0), weight);
+  }
+  return or_else(bound.value(), 1);
+}
+
+Demand assuming(Resource resource, Demand demand) {
+  demand.assumed = resource;
+  if (resource == Resource::kMemory) {
+    demand.memory_share = 1;
+  } else {
+    demand.pipe = resource;
+    demand.pipe_loads = {
+        {resource, kSaturatedLoad * demand.pipe_bound * (1 - demand.memory_share)}};
+  }
+  return demand;
+}
+
+double intensity_of(const Demand& demand, const Segment& segment, const RecordedGpu& recorded) {
+  const Machine machine{recorded.spec, demand.clock_mhz};
+  const double full_w =
+      machine.architecture().mw_per_sm_mhz / 1e3 * recorded.spec.sm_count * demand.clock_mhz;
+  const double measured =
+      (segment.settled_power_w / full_w - kRestingLoad) / (1 - kRestingLoad) / demand.fill;
+  if (known(measured) && recorded.is_whole_card && demand.kernel_share >= 0.85 &&
+      demand.fill >= 0.5)
+    return std::clamp(measured / demand.kernel_share, 0.0, 2.5);
+  // From an H100's matrix products, and from the clock that a T4 holds while it streams.
+  constexpr double kTensor = 1.5;
+  constexpr double kStreaming = 0.45;
+  constexpr double kWaiting = 0.2;
+  const double arithmetic = demand.pipe == Resource::kTensor ? kTensor : 1;
+  return std::lerp(std::lerp(kWaiting, arithmetic, demand.pipe_bound), kStreaming,
+                   demand.memory_share);
+}
+
+Phase phase_of(const KernelRow& row, double start_s) {
+  const Profile profile = row.profile.value_or(Profile{});
+  Readings readings = profile.readings;
+  for (const Channel channel : {Channel::kUtilization, Channel::kTraced, Channel::kKernels})
+    readings[channel] = 100;
+  readings.set(Channel::kFill, 100 * row.fit.sm_share());
+  if (!known(readings[Channel::kIssue])) readings.set(Channel::kIssue, profile.compute_pct);
+  return {.measured = {.start_s = start_s,
+                       .end_s = start_s + row.seconds,
+                       .length_s = row.seconds,
+                       .rhythm = Rhythm::kSteady,
+                       .typical = readings,
+                       .busy_pct = 100},
+          .verdict = row.verdict,
+          .shapes = {{row.shape, static_cast<float>(row.seconds)}}};
+}
+
+}  // namespace
+
+std::string obstacle(const Phase& phase, const GpuFindings& gpu) {
+  if (phase.measured.gap) return "no samples";
+  if (phase.limiter() == kCommunication)
+    return "it waited for other GPUs, whose speed and links are not known";
+  if (phase.limiter() != kUnknown ||
+      (is_traced(phase.measured) && known(fill_pct(phase.measured.typical))))
+    return "";
+  const std::string action = advice(phase, gpu).action;
+  return "its limiter is unknown" + (action.empty() ? "" : "; " + action);
+}
+
+std::vector<Demand> demands_of(const Phase& phase, const GpuFindings& gpu,
+                               const RecordedGpu& recorded, std::optional<Resource> chosen) {
+  const Segment& segment = phase.measured;
+  const Counters c = counters_of(segment, gpu.device);
+  Demand base{.limiter = phase.limiter()};
+  if (segment.typical[Channel::kSmClock] >= 1) base.clock_mhz = segment.typical[Channel::kSmClock];
+  add_time_shares(phase, c, base);
+  add_launches(phase, gpu, base);
+  base.copy_gb_s = or_else(base.copy_gb_s, traced_copy_gb_s(gpu));
+
+  bool settled = base.limiter == kMemory || base.limiter == kLatency || base.kernel_share == 0;
+  if (has_counters(segment)) {
+    settled =
+        add_counters(c, recorded, chosen == Resource::kFp64 || names_fp64_products(base), base);
+  } else if (base.limiter == kMemory) {
+    base.memory_share = 1;
+  } else if (base.limiter != kLatency) {
+    base.pipe_bound = pipe_bound_by_warps(base, recorded.spec.sm_count);
+  }
+
+  std::vector<Demand> demands;
+  if (settled && base.limiter != kUnknown) demands.push_back(base);
+  for (const Resource resource : kOpenResources) {
+    const bool possible =
+        resource == Resource::kMemory
+            ? base.limiter != kCompute && !(c.while_busy(c.dram_pct) < 50 * base.fill)
+            : resource != Resource::kTensor || recorded.spec.tensor_tflops > 0;
+    if ((!settled || base.limiter == kUnknown) && (chosen ? resource == chosen : possible))
+      demands.push_back(assuming(resource, base));
+  }
+  for (Demand& demand : demands) demand.intensity = intensity_of(demand, segment, recorded);
+  return demands;
+}
+
+std::vector<Phase> phases_to_predict(const GpuFindings& gpu) {
+  if (!gpu.trace || gpu.main_work() != nullptr) return gpu.phases;
+  if (gpu.trace->span_s > 0) return {whole_trace(gpu)};
+  std::vector<Phase> phases;
+  phases.reserve(gpu.trace->kernels.size());
+  for (const KernelRow& row : gpu.trace->kernels)
+    phases.push_back(phase_of(row, phases.empty() ? 0 : phases.back().measured.end_s));
+  return phases;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,75 @@
+#pragma once
+
+// What a trace holds: kernels and copies, each with its own start and length.
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "model/readings.hpp"
+
+namespace gpuwhy {
+
+enum class EventKind : std::uint8_t { kKernel, kCopyIn, kCopyOut, kCopyWithin, kCopyPeer, kSet };
+
+/// In recordings and JSON, in the order of `EventKind`.
+inline constexpr auto kEventKindNames = std::to_array<std::string_view>(
+    {"kernel", "host_to_gpu", "gpu_to_host", "within_gpu", "gpu_to_gpu", "set"});
+
+constexpr std::string_view name(EventKind kind) {
+  return kEventKindNames[static_cast<std::size_t>(kind)];
+}
+
+using Extent = std::array<std::uint32_t, 3>;
+
+/// The blocks of a grid or the threads of a block; missing if the extent is not known.
+inline double volume(const Extent& extent) {
+  const double product = double{1} * extent[0] * extent[1] * extent[2];
+  return product > 0 ? product : kMissing;
+}
+
+/// What the launches of one kernel on one grid, or copies of one kind, have in common.
+/// A 0 means "not known".
+struct Shape {
+  EventKind kind = EventKind::kKernel;
+  bool pageable = false;
+  Extent grid{};
+  Extent block{};
+  std::uint32_t registers = 0;       ///< For each thread.
+  std::uint32_t shared_bytes = 0;    ///< For each block, static and dynamic.
+  std::uint32_t carveout_bytes = 0;  ///< The shared memory that each SM was set up with.
+  std::uint32_t sm_count = 0;        ///< Those it could use; a green context has only some.
+  std::string name;
+
+  auto operator<=>(const Shape&) const = default;
+};
+
+/// The most shapes that one trace may describe, which bounds what a reader keeps.
+inline constexpr std::size_t kMostShapes = 1 << 15;
+
+/// Times are from 0 up to this, so that their sums cannot overflow. It lies in the year 2116.
+inline constexpr std::int64_t kLatestNs = (std::int64_t{1} << 62) - 1;
+
+struct Event {
+  std::int64_t start_ns = 0;  ///< On the clock of the samples.
+  std::int64_t duration_ns = 0;
+  std::uint64_t bytes = 0;
+  std::uint32_t shape = 0;
+
+  bool is_valid() const {
+    return start_ns >= 0 && duration_ns >= 0 && duration_ns <= kLatestNs - start_ns;
+  }
+};
+
+/// One launch as Nsight Compute measured it: alone, and so with counters but no start.
+struct Profile {
+  std::uint32_t shape = 0;
+  double duration_s = 0;
+  double compute_pct = kMissing;  ///< The busiest part of the SMs.
+  double memory_pct = kMissing;   ///< The busiest of DRAM, the caches and the paths between them.
+  Readings readings;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,117 @@
+#pragma once
+
+// What a traced process leaves in the spool folder, five times a second: a file of records that can
+// be read alone. Its writer and reader are one build, so the structs are stored as they are.
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cuda/driver_api.hpp"
+#include "model/events.hpp"
+
+namespace gpuwhy::tracer {
+
+inline constexpr const char* kSpoolVariable = "GPUWHY_SPOOL";
+
+/// A batch is named PROCESS.NUMBER and this, once it is whole. Names sort in the order written.
+inline constexpr std::string_view kBatchEnding = ".batch";
+
+enum class Tag : std::uint16_t { kDevice, kShape, kEvent, kRange, kDropped, kNotice };
+
+struct DeviceEntry {
+  static constexpr Tag kTag = Tag::kDevice;
+  std::uint32_t ordinal;
+  std::uint32_t sm_count;
+  cuda::Uuid uuid;
+};
+
+/// Numbered from 0 in each batch. Its text is the kernel's name.
+struct ShapeEntry {
+  static constexpr Tag kTag = Tag::kShape;
+  std::uint32_t ordinal;
+  EventKind kind;
+  bool pageable;
+  std::uint16_t registers;
+  Extent grid, block;
+  std::uint32_t shared_bytes, carveout_bytes;
+  std::uint32_t context_sms;  ///< 0 if the context has them all.
+
+  bool operator==(const ShapeEntry&) const = default;
+};
+
+struct EventEntry {
+  static constexpr Tag kTag = Tag::kEvent;
+  Event event;
+};
+
+/// The start of an NVTX range, with its name as the text, or its end.
+struct RangeEntry {
+  static constexpr Tag kTag = Tag::kRange;
+  std::uint64_t id;
+  std::int64_t unix_ns;
+  bool ends;
+};
+
+struct DroppedEntry {
+  static constexpr Tag kTag = Tag::kDropped;
+  std::uint64_t events;
+};
+
+enum class Notice : std::uint8_t {
+  kStarted,
+  kEnded,
+  kNoCupti,
+  kSlotTaken,     ///< Another profiler came first.
+  kSteppedAside,  ///< Another profiler came second.
+  kFailed,        ///< The text says how.
+};
+
+struct NoticeEntry {
+  static constexpr Tag kTag = Tag::kNotice;
+  Notice notice;
+};
+
+struct EntryHead {
+  Tag tag;
+  std::uint16_t size;
+};
+
+inline constexpr std::size_t kMostTextBytes = 1 << 14;
+
+template <class Entry>
+void append_entry(std::string& batch, const Entry& entry, std::string_view text = {}) {
+  text = text.substr(0, kMostTextBytes);
+  const EntryHead head{Entry::kTag, static_cast<std::uint16_t>(sizeof entry + text.size())};
+  const std::size_t start = batch.size();
+  batch.resize(start + sizeof head + head.size);  // If this throws, the batch is as it was.
+  std::memcpy(&batch[start], &head, sizeof head);
+  std::memcpy(&batch[start + sizeof head], &entry, sizeof entry);
+  text.copy(batch.data() + start + sizeof head + sizeof entry, text.size());
+}
+
+/// Calls `visit(entry, text)` with each of a batch's entries.
+template <class... Entries>
+void visit_entries_of(std::string_view batch, const auto& visit) {
+  for (EntryHead head{}; batch.size() >= sizeof head; batch.remove_prefix(head.size)) {
+    std::memcpy(&head, batch.data(), sizeof head);
+    batch.remove_prefix(sizeof head);
+    if (head.size > batch.size()) return;
+    const auto offer = [&]<class Entry>(Entry entry) {
+      if (head.tag != Entry::kTag || head.size < sizeof entry) return;
+      std::memcpy(&entry, batch.data(), sizeof entry);
+      visit(entry, batch.substr(sizeof entry, head.size - sizeof entry));
+    };
+    (offer(Entries{}), ...);
+  }
+}
+
+void visit_entries(std::string_view batch, const auto& visit) {
+  visit_entries_of<EventEntry, ShapeEntry, DeviceEntry, RangeEntry, DroppedEntry, NoticeEntry>(
+      batch, visit);
+}
+
+}  // namespace gpuwhy::tracer

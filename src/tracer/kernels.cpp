@@ -1,0 +1,275 @@
+// The entry point that the driver calls from cuInit, and the tracing of kernels and copies.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <map>
+#include <utility>
+
+#include "cuda/cupti_activity.hpp"
+#include "tracer/redirect.hpp"
+#include "tracer/spool.hpp"
+
+namespace gpuwhy::tracer {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A buffer comes back only once all its kernels have ended, so slow launches need small ones.
+constexpr std::size_t kLeastBufferBytes = 1 << 14;
+constexpr std::size_t kMostBufferBytes = 1 << 21;
+constexpr std::size_t kMostLentBytes = 1 << 27;
+constexpr std::size_t kMostGreenContexts = 1024;
+constexpr std::array kCopyKinds = {cupti::kCopyActivity, cupti::kPeerCopyActivity,
+                                   cupti::kSetActivity};
+
+EventKind kind_of(const cupti::CopyRecord& copy) {
+  if (copy.kind == cupti::kSetActivity) return EventKind::kSet;
+  switch (copy.direction) {
+    case cupti::kHostToDevice:
+    case cupti::kHostToArray:
+      return EventKind::kCopyIn;
+    case cupti::kDeviceToHost:
+    case cupti::kArrayToHost:
+    case cupti::kHostToHost:
+      return EventKind::kCopyOut;
+    case cupti::kPeerToPeer:
+      return EventKind::kCopyPeer;
+    default:
+      return EventKind::kCopyWithin;
+  }
+}
+
+Event event_of(const auto& record, std::uint64_t bytes) {
+  return {static_cast<std::int64_t>(record.start_ns),
+          static_cast<std::int64_t>(record.end_ns - record.start_ns), bytes};
+}
+
+class Tracer {
+ public:
+  Tracer(Spool& spool, const cuda::Api& driver, const cupti::Library& library)
+      : spool_(spool), driver_(driver), library_(library), api_{library.handle} {}
+
+  void start();
+
+ private:
+  void lend(std::uint8_t** buffer, std::size_t* size);
+  void take_back(std::uint8_t* buffer, std::size_t size, std::size_t used);
+  void read(std::uint8_t* buffer, std::size_t used);
+  std::optional<Traced> traced(const cupti::ActivityKind* record);
+  void fail(cupti::Status status);
+  void watch_for_profilers();
+  void step_aside();
+  std::string collect(bool last);
+  void describe_devices();
+
+  static inline Tracer* instance = nullptr;  // CUPTI's buffer callbacks carry no pointer.
+
+  Spool& spool_;
+  const cuda::Api driver_;
+  const cupti::Library library_;
+  const cupti::ActivityApi api_;
+  const pid_t owner_ = getpid();
+  std::string devices_;
+  cupti::Subscriber subscriber_ = nullptr;
+
+  std::mutex holding_;  // Guards the use of CUPTI's slot.
+  bool stepped_aside_ = false;
+
+  std::mutex lending_;
+  std::size_t lent_bytes_ = 0;
+  std::size_t buffer_bytes_ = kLeastBufferBytes;
+  Clock::time_point lent_at_;
+
+  std::mutex reading_;
+  std::map<std::uint32_t, std::uint32_t> green_sms_;
+};
+
+void Tracer::start() {
+  instance = this;
+  // Without the slot taken, a second profiler would be handed these buffers as its own.
+  cupti::Status status = api_.subscribe(
+      &subscriber_,
+      [](void*, unsigned, unsigned id, const void* data) {
+        if (id != cupti::kFatalErrorCallback || getpid() != instance->owner_) return;
+        shielded([&] { instance->fail(static_cast<const cupti::StateNotice*>(data)->status); });
+      },
+      nullptr);
+  if (status == cupti::kSlotTaken) {
+    spool_.notify(Notice::kSlotTaken);
+    return;
+  }
+  if (status == cupti::kSuccess) {
+    api_.enable_domain(1, subscriber_, cupti::kStateDomain);
+    status = api_.use_buffers(
+        [](std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+          *buffer = nullptr;  // With no buffer, CUPTI drops the record and counts it.
+          *size = *most_records = 0;
+          shielded([&] { instance->lend(buffer, size); });
+        },
+        [](void*, std::uint32_t, std::uint8_t* buffer, std::size_t size, std::size_t used) {
+          shielded([&] { instance->take_back(buffer, size, used); });
+        });
+  }
+  if (status == cupti::kSuccess) status = api_.enable(cupti::kKernelActivity);
+  if (status != cupti::kSuccess) {
+    if (subscriber_ != nullptr) api_.unsubscribe(subscriber_);
+    fail(status);
+    return;
+  }
+  for (const auto kind : kCopyKinds) api_.enable(kind);
+  if (unsigned version = 0;
+      api_.version(&version) == cupti::kSuccess && version >= cupti::kGreenContextsVersion)
+    api_.enable(cupti::kContextActivity);
+  spool_.notify(Notice::kStarted, library_.path);
+  spool_.collect_with([this](bool last) { return collect(last); });
+  watch_for_profilers();
+}
+
+void Tracer::lend(std::uint8_t** buffer, std::size_t* size) {
+  if (getpid() != owner_) return;
+  const std::scoped_lock lock(lending_);
+  const Clock::time_point now = Clock::now();
+  const Clock::duration lasted = now - std::exchange(lent_at_, now);
+  if (lasted < std::chrono::milliseconds(50))
+    buffer_bytes_ = std::min(2 * buffer_bytes_, kMostBufferBytes);
+  if (lasted > std::chrono::milliseconds(500)) buffer_bytes_ = kLeastBufferBytes;
+  if (lent_bytes_ + buffer_bytes_ > kMostLentBytes) return;
+  *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes_));
+  if (*buffer != nullptr) lent_bytes_ += * size = buffer_bytes_;
+}
+
+void Tracer::take_back(std::uint8_t* buffer, std::size_t size, std::size_t used) {
+  if (getpid() != owner_) return;
+  shielded([&] { read(buffer, used); });
+  std::free(buffer);
+  const std::scoped_lock lock(lending_);
+  lent_bytes_ -= std::min(size, lent_bytes_);
+}
+
+void Tracer::read(std::uint8_t* buffer, std::size_t used) {
+  std::vector<Traced> events;
+  std::uint64_t unfinished = 0;
+  const std::scoped_lock lock(reading_);
+  for (cupti::ActivityKind* record = nullptr;
+       used > 0 && api_.next_record(buffer, used, &record) == cupti::kSuccess;) {
+    const std::optional<Traced> found = traced(record);
+    if (!found) continue;
+    found->event.start_ns > 0 && found->event.is_valid() ? events.push_back(*found)
+                                                         : void(++unfinished);
+  }
+  spool_.add(events, unfinished);
+}
+
+std::optional<Traced> Tracer::traced(const cupti::ActivityKind* record) {
+  if (*record == cupti::kKernelActivity) {
+    const auto& kernel = *reinterpret_cast<const cupti::KernelRecord*>(record);
+    const auto green = green_sms_.find(kernel.context);
+    return Traced{{.ordinal = kernel.device,
+                   .kind = EventKind::kKernel,
+                   .registers = kernel.registers,
+                   .grid = kernel.grid,
+                   .block = kernel.block,
+                   .shared_bytes = kernel.static_shared_bytes + kernel.dynamic_shared_bytes,
+                   .carveout_bytes = kernel.carveout_bytes,
+                   .context_sms = green == green_sms_.end() ? 0 : green->second},
+                  kernel.name != nullptr ? kernel.name : "",
+                  event_of(kernel, 0)};
+  }
+  if (*record == cupti::kContextActivity) {
+    const auto& context = *reinterpret_cast<const cupti::ContextRecord*>(record);
+    if (context.is_green != 0) green_sms_[context.context] = context.sm_count;
+    if (green_sms_.size() > kMostGreenContexts) green_sms_.erase(green_sms_.begin());
+  }
+  if (std::ranges::count(kCopyKinds, *record) == 0) return std::nullopt;
+  const auto& copy = *reinterpret_cast<const cupti::CopyRecord*>(record);
+  const bool pageable =
+      *record == cupti::kCopyActivity && (copy.source_memory == cupti::kPageableMemory ||
+                                          copy.target_memory == cupti::kPageableMemory);
+  return Traced{{.ordinal = copy.device, .kind = kind_of(copy), .pageable = pageable},
+                "",
+                event_of(copy, copy.bytes)};
+}
+
+void Tracer::fail(cupti::Status status) {
+  spool_.notify(Notice::kFailed, library_.describe(status) + " from " + library_.path);
+}
+
+// CUPTI does not tell the holder of its slot that another profiler was refused.
+void Tracer::watch_for_profilers() {
+  static const auto subscribe = [](cupti::Subscriber* subscriber, cupti::Callback callback,
+                                   void* user) {
+    shielded([] { instance->step_aside(); });
+    return instance->api_.subscribe(subscriber, callback, user);
+  };
+  static const auto subscribe_v2 = [](cupti::Subscriber* subscriber, cupti::Callback callback,
+                                      void* user, void* settings) {
+    shielded([] { instance->step_aside(); });
+    return instance->api_.subscribe_v2(subscriber, callback, user, settings);
+  };
+  redirect_calls("cuptiSubscribe", reinterpret_cast<void*>(+subscribe));
+  redirect_calls("cuptiSubscribe_v2", reinterpret_cast<void*>(+subscribe_v2));
+}
+
+/// Leaves CUPTI to the program's own profiler, for good.
+void Tracer::step_aside() {
+  if (getpid() != owner_) return;
+  const std::scoped_lock lock(holding_);
+  if (std::exchange(stepped_aside_, true)) return;
+  for (const auto kind : kCopyKinds) api_.disable(kind);
+  for (const auto kind : {cupti::kKernelActivity, cupti::kContextActivity}) api_.disable(kind);
+  api_.flush(cupti::kForcedFlush);
+  api_.unsubscribe(subscriber_);
+  spool_.notify(Notice::kSteppedAside);
+}
+
+std::string Tracer::collect(bool last) {
+  if (const std::scoped_lock lock(holding_); !stepped_aside_) {
+    api_.flush(last ? cupti::kForcedFlush : 0);
+    if (std::size_t dropped = 0; api_.dropped(nullptr, 0, &dropped) == cupti::kSuccess)
+      spool_.add({}, dropped);
+  }
+  if (devices_.empty()) describe_devices();
+  return devices_;
+}
+
+/// Gives nothing until cuInit has returned.
+void Tracer::describe_devices() {
+  int count = 0;
+  driver_.device_count(&count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    cuda::Uuid uuid{};
+    int sms = 0;
+    driver_.uuid(&uuid, ordinal);
+    driver_.attribute(&sms, cuda::kAttributeSmCount, ordinal);
+    append_entry(devices_, DeviceEntry{static_cast<std::uint32_t>(ordinal),
+                                       static_cast<std::uint32_t>(sms), uuid});
+  }
+}
+
+void start_tracing() {
+  static std::atomic<bool> started = false;
+  Spool* spool = Spool::of_process();
+  if (spool == nullptr || started.exchange(true)) return;
+  const cuda::Api driver;
+  int version = 0;
+  driver.version(&version);
+  const cupti::Library library = cupti::open_library(version, cupti::kTracingFunction);
+  if (library.handle == nullptr) {
+    spool->notify(Notice::kNoCupti);
+  } else {
+    (new Tracer(*spool, driver, library))->start();  // CUPTI may call it until the very end.
+  }
+}
+
+}  // namespace
+}  // namespace gpuwhy::tracer
+
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage): the driver calls it
+extern "C" int InitializeInjection() {
+  gpuwhy::tracer::shielded(gpuwhy::tracer::start_tracing);
+  return 1;
+}
