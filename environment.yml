@@ -12,9 +12,13 @@ dependencies:
   - fmt=12.2
   - nlohmann_json=3.12
   - zlib=1.3
-  # Tests. nvml.h is only compared with the project's own declarations.
+  # Tests. NVIDIA's headers are only compared with the project's own declarations.
   - cuda-version=12.9
+  - cuda-cudart-dev
+  - cuda-cupti-dev
+  - cuda-nvcc-tools # ptxas
   - cuda-nvml-dev
+  - cuda-nvtx-dev
   - gtest=1.17
   - gmock=1.17
   - python=3.12

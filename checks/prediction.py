@@ -82,12 +82,17 @@ def main() -> int:
     passed = True
     for source, target in (("h100", "h200"), ("h200", "h100")):
         for title, names in (("basic", ["limiters", "two-workloads"]), ("survey", ["survey"])):
-            pairs = [[folder / gpu / f"{name}.dmon.txt" for gpu in (source, target)] for name in names]
+            pairs = [
+                [folder / gpu / f"{name}.dmon.txt" for gpu in (source, target)] for name in names
+            ]
             if not all(path.exists() for pair in pairs for path in pair):
                 continue
             found = [result for pair in pairs for result in results(gpuwhy, *pair)]
             for r in found:
-                print(f"  {r.workload:32} {r.limiter:11} {r.measured:.3f}", *(r.phase[k] for k in ("speedup", "low", "high")))
+                print(
+                    f"  {r.workload:32} {r.limiter:11} {r.measured:.3f}",
+                    *(r.phase[k] for k in ("speedup", "low", "high")),
+                )
             passed &= summarise(f"{source} to {target}, {title}", found)
     return 0 if passed else 1
 

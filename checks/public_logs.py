@@ -109,21 +109,61 @@ def false_verdicts(gpuwhy: str, folder: Path) -> list[str]:
     return [name for name, passed in checks.items() if not passed]
 
 
+def nvidias_verdicts(profile: Path) -> dict[str, str]:
+    """Each kernel's limiter, as the text of its SOLBottleneck rule has it."""
+    phrases = {
+        "grid is too small": "underfilled",
+        "latency issues": "latency",
+        "Compute is more heavily": "compute",
+        "Memory is more heavily": "memory",
+    }
+    return {
+        row["Kernel Name"]: next(v for k, v in phrases.items() if k in row["Rule Description"])
+        for row in csv.DictReader(profile.read_text().splitlines())
+        if row["Rule Name"] == "SOLBottleneck"
+    }
+
+
+def trace_faults(gpuwhy: str, trace: Path, expected: dict[str, str]) -> list[str]:
+    report, _ = explain(gpuwhy, trace, [])
+    gpu = report["gpus"][0]
+    keys = {"kernels": "launches", "sum_kernel_us": "kernel_time_us"}
+    checks = {
+        "format": report["source"]["format"] == expected["format"],
+        "GPUs": len(report["gpus"]) == int(expected["gpus"]),
+        "duration": agree(gpu["duration_s"], expected["duration_s"]),
+    }
+    for column in ("kernels", "copies_and_sets", "sum_kernel_us", "span_us"):
+        wanted = float(expected[column]) if expected[column] else None
+        checks[column] = gpu["trace"][keys.get(column, column)] == wanted
+    if expected["format"] == "ncu-csv":
+        ours = {kernel["full_name"]: kernel["limiter"] for kernel in gpu["kernels"]}
+        checks["verdicts"] = ours == nvidias_verdicts(trace)
+    return [name for name, passed in checks.items() if not passed]
+
+
+def table_in(path: Path) -> dict[str, dict[str, str]]:
+    return {r["file"]: r for r in csv.DictReader(path.read_text().splitlines(), delimiter="\t")}
+
+
 def main() -> int:
     gpuwhy, folder = sys.argv[1], Path(sys.argv[2])
     columns = dict(
         re.findall(r"\| `(\S+)`[^|]*\| `([\w.,]+)` \|", (folder / "README.md").read_text())
     )
-    table = csv.DictReader((folder / "EXPECTED.tsv").read_text().splitlines(), delimiter="\t")
-    logs = [row for row in table if row["format"].startswith(MONITORS)]
+    table, traces = table_in(folder / "EXPECTED.tsv"), table_in(folder / "EXPECTED_KERNELS.tsv")
+    logs = [row for row in table.values() if row["format"].startswith(MONITORS)]
     failures = false_verdicts(gpuwhy, folder)
     for expected in logs:
         name = expected["file"]
         report, rows = explain(gpuwhy, folder / name, ["--columns", columns.get(name, "")])
         failures += [f"{name}: {fault}" for fault in faults(expected, report, rows)]
         print(f"{name}: {differences(expected, report['gpus'][0]) or 'agrees'}")
+    for name, expected in traces.items():
+        found = trace_faults(gpuwhy, folder / name, table[name] | expected)
+        failures += [f"{name}: {fault}" for fault in found]
     print(*(f"FAILED {failure}" for failure in failures), sep="\n")
-    print(f"public logs: {len(logs)} read, {len(failures)} faults")
+    print(f"public logs: {len(logs)} logs and {len(traces)} traces read, {len(failures)} faults")
     return 1 if failures or not logs else 0
 
 

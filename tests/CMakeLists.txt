@@ -3,26 +3,49 @@ find_package(rapidcheck REQUIRED)
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
-add_library(standin_nvml SHARED standin/nvml.cpp)
-target_include_directories(standin_nvml PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(standin_nvml PRIVATE gpuwhy::gpuwhy)
-set_target_properties(standin_nvml PROPERTIES
-  OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin)
+# NVIDIA's libraries, for a machine without them.
+function(gpuwhy_standin name file_name version)
+  add_library(standin_${name} SHARED standin/${name}.cpp)
+  target_include_directories(standin_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(standin_${name} PUBLIC gpuwhy::gpuwhy ${ARGN})
+  set_target_properties(standin_${name} PROPERTIES OUTPUT_NAME ${file_name} SOVERSION ${version}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin)
+endfunction()
+gpuwhy_standin(nvml nvidia-ml 1)
+gpuwhy_standin(cuda cuda 1)
+gpuwhy_standin(cupti cupti 13 standin_cuda)
+add_executable(cuda_program standin/program.cpp)
+target_link_libraries(cuda_program PRIVATE standin_cupti Threads::Threads)
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
-find_path(NVML_INCLUDE_DIR nvml.h PATH_SUFFIXES
-          targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include)
+set(toolkit PATHS /usr/local/cuda PATH_SUFFIXES bin include lib lib64
+    targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include)
+find_path(NVML_INCLUDE_DIR nvml.h ${toolkit})
+find_path(CUPTI_INCLUDE_DIR cupti_pmsampling.h ${toolkit})
+find_library(CUPTI_LIBRARY cupti ${toolkit})
+find_program(PTXAS ptxas ${toolkit})
 if(NOT NVML_INCLUDE_DIR)
   message(STATUS "No nvml.h, so the project's NVML declarations are not compared with it")
   list(FILTER sources EXCLUDE REGEX "nvml_abi_test")
 endif()
+if(NOT CUPTI_INCLUDE_DIR OR NOT CUPTI_LIBRARY)
+  message(STATUS "No CUPTI, so the project's declarations and counters are not held against it")
+  list(FILTER sources EXCLUDE REGEX "cupti_abi_test|pm_metrics_test")
+endif()
+if(PTXAS)
+  add_test(NAME demo_kernels COMMAND ${PTXAS} --warning-as-error -arch=sm_75 -o /dev/null
+           ${PROJECT_SOURCE_DIR}/src/workloads/kernels.ptx)
+endif()
 
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-if(NVML_INCLUDE_DIR)
-  target_include_directories(unit_tests SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
-endif()
-target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+foreach(folder NVML_INCLUDE_DIR CUPTI_INCLUDE_DIR)
+  if(${folder})
+    target_include_directories(unit_tests SYSTEM PRIVATE ${${folder}})
+  endif()
+endforeach()
+target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+                           REAL_CUPTI="${CUPTI_LIBRARY}")
 # The tests need not be fast, and compile in half the time this way.
 target_compile_options(unit_tests PRIVATE -O0)
 # Linked to the stand-in, the tests get it from dlopen even on a machine with a driver.
@@ -39,6 +62,9 @@ foreach(script ${scripts})
   set_tests_properties(cli.${name} PROPERTIES
     ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 300)
 endforeach()
+
+add_test(NAME prediction WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND Python3::Interpreter -B
+         -m checks.prediction $<TARGET_FILE:gpuwhy> tests/data/recordings)
 
 add_test(NAME page COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/page/page.test.js)
 set_tests_properties(page PROPERTIES

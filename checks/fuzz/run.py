@@ -1,5 +1,6 @@
 """Fuzzes each parser under ASan and UBSan. Run by `./dev fuzz [SECONDS [TARGET...]]`."""
 
+import csv
 import gzip
 import os
 import re
@@ -25,6 +26,40 @@ SAVED = 'Time;Host;GPU Util (%);Power [W]\r\n"03/04/2026 11:59:5{0} PM +01:00";n
 DATED = (
     "Sat Jan 31 12:00:0{0} CET 2026\npower.draw [W], utilization.gpu [%]\n70 W, 9{0} %\n9 W, 0 %\n"
 )
+NSYS = (
+    "Start (ns),Duration (ns),GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Reg/Trd,StcSMem (MB),DymSMem (MB),"
+    "Bytes (MB),SrcMemKd,Device,Name\n"
+    '5,3000000000,10,1,1,256,1,1,32,0.0,0.01,,,Tesla T4 (0),"void k<a::MulFunctor<int>, 3>(int)"\n'
+    "4000000000,2000000000,,,,,,,,,,4.1,Pageable,Tesla T4 (0),[CUDA memcpy Host-to-Device]\n"
+)
+TORCH = (
+    '{"deviceProperties": [{"id": 0, "name": "X", "computeMajor": 8, "computeMinor": 0, '
+    '"numSms": 108}], "baseTimeNanoseconds": 1, "traceEvents": [{"ph": "X", "cat": "kernel", '
+    '"name": "_ZN1a4nccl\\u00e9", "pid": 0, "ts": 1.5, "dur": 9, "args": {"grid": [8, 1, 1], '
+    '"block": [64, 1, 1], "registers per thread": 32, "shared memory": 9}}, {"ph": "X", '
+    '"cat": "gpu_memcpy", "name": "HtoD", "pid": 0, "ts": 20, "dur": 9, "args": {"bytes": 8}}]}'
+)
+
+
+def ncu_seeds() -> list[bytes]:
+    """One launch from each page, less the columns that are not read."""
+    details, raw = (
+        list(csv.reader(re.findall(r'^".*', (DATA / "traces" / name).read_text(), re.MULTILINE)))
+        for name in ("ncu-details.csv", "ncu-raw.csv")
+    )
+    read = re.compile(
+        r"^[A-Z]|duration|display_name|launch__(reg|sm_)|(sm_|dram|memory)_throughput\.avg|sm__pipe_f"
+    )
+    kept = [i for i, title in enumerate(raw[0]) if read.search(title)]
+    tables = [
+        [
+            [row[i] for i in (0, 1, 4, 7, 8, 10, 12, 13, 14)]
+            for row in details[:32]
+            if len(row) > 14
+        ],
+        [[row[i] for i in kept] for row in raw[:3]],
+    ]
+    return ["".join('"' + '","'.join(row) + '"\n' for row in table).encode() for table in tables]
 
 
 def repeated(pattern: str) -> bytes:
@@ -43,6 +78,9 @@ def seeds() -> dict[str, list[bytes]]:
         "dmon": [start_of("limiters.dmon.txt"), b"12:00:00 # gpu pwr sm\n12:00:01 0 70 99\n"],
         "table": [repeated(TABLE)],
         "dcgmi": [DCGMI.encode()],
+        "ncu": ncu_seeds(),
+        "nsys": [NSYS.encode()],
+        "torch": [TORCH.encode()],
         "recording": [path.read_bytes() for path in (DATA / "formats").iterdir()],
     }
     logs = [group[0] for group in found.values()]

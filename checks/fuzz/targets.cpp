@@ -7,6 +7,8 @@
 #include "analysis/analyzer.hpp"
 #include "import/importers.hpp"
 #include "import/line_reader.hpp"
+#include "import/torch_trace.hpp"
+#include "report/fit.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
@@ -36,6 +38,11 @@ void read_log(std::string_view bytes, RecordingSink& sink) {
   if (kImporter.recognises(head, options)) kImporter.read(head, input, options, sink);
 }
 
+void read_torch(std::string_view bytes, RecordingSink& sink) {
+  Input input(-1, bytes);
+  read_torch_trace(input, options_for(bytes), sink);
+}
+
 /// Tells the format from the content, through gzip, UTF-16 and labels.
 void read_any(std::string_view bytes, RecordingSink& sink) {
   Input input(-1, bytes);
@@ -63,12 +70,26 @@ void read_recording(std::string_view bytes, RecordingSink& sink) {
   store::read_recording(input, sink);
 }
 
+std::string fit_text(const Findings& findings) {
+  const GpuTable& table = GpuTable::built_in();
+  if (findings.gpus.empty()) return "";
+  const Expected<RecordedGpu> recorded = recorded_gpu(findings.gpus.front(), table);
+  if (!recorded) return "";
+  const Predictor predictor(findings.gpus.front(), *recorded, std::nullopt);
+  return text_fit({predictor, {predictor.predict(*table.find("T4"))}, true}, false);
+}
+
 Target chosen_target() {
-  const std::map<std::string, Target> targets = {
-      {"csv", read_log<kSmiCsvImporter>},  {"headerless", read_log<kHeaderlessCsvImporter>},
-      {"dmon", read_log<kDmonImporter>},   {"table", read_log<kSmiTableImporter>},
-      {"dcgmi", read_log<kDcgmiImporter>}, {"packed", read_any},
-      {"recording", read_recording}};
+  const std::map<std::string, Target> targets = {{"csv", read_log<kSmiCsvImporter>},
+                                                 {"headerless", read_log<kHeaderlessCsvImporter>},
+                                                 {"dmon", read_log<kDmonImporter>},
+                                                 {"table", read_log<kSmiTableImporter>},
+                                                 {"dcgmi", read_log<kDcgmiImporter>},
+                                                 {"packed", read_any},
+                                                 {"ncu", read_log<kNcuImporter>},
+                                                 {"nsys", read_log<kNsysImporter>},
+                                                 {"torch", read_torch},
+                                                 {"recording", read_recording}};
   return targets.at(environment("FUZZ_TARGET"));
 }
 
@@ -79,20 +100,17 @@ Target chosen_target() {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace gpuwhy;
   static const Target target = chosen_target();
-  Analyzer analyzer;
   SeriesCollector series(32);
-  FanOut sinks;
-  sinks.add(analyzer);
-  sinks.add(series);
+  Analyzer analyzer(&series);
   try {
-    target({reinterpret_cast<const char*>(data), size}, sinks);
+    target({reinterpret_cast<const char*>(data), size}, analyzer);
   } catch (const Error&) {
     return 0;  // A refusal is a right answer. Any other exception is a fault.
   }
   const Findings findings = analyzer.finish();
   write_json_report(findings, "", [](std::string_view) {});
   const std::string text = text_report(findings, false) + text_warnings(findings.warnings, false) +
-                           html_report(findings, series, "");
+                           html_report(findings, series, "") + fit_text(findings);
   if (text.find('\x1b') != std::string::npos) std::abort();
   return 0;
 }

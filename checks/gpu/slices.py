@@ -23,7 +23,9 @@ def main() -> int:
     gpuwhy, folder = sys.argv[1], Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
     program, table = folder / "slice", folder / "slices.csv"
-    output("nvcc", "-O2", "-arch=native", "-o", program, Path(__file__).with_name("slice.cu"), "-lcuda")
+    output(
+        "nvcc", "-O2", "-arch=native", "-o", program, Path(__file__).with_name("slice.cu"), "-lcuda"
+    )
     name = json.loads(output(gpuwhy, "doctor", "--json"))["gpus"][0]["name"]
     # A green context keeps the whole card's power limit, so its clock is never held down.
     rows = (f"{sms} SMs,{name},{sms},10000\n" for sms in SLICES)
@@ -37,7 +39,9 @@ def main() -> int:
             recording = folder / f"{blocks}-blocks-{way}.gpuwhy"
             output(gpuwhy, "run", *watching, "-o", recording, program, blocks, 3.5, 0)
             targets = [word for sms in SLICES for word in ("--gpu", f"{sms} SMs")]
-            report = output(gpuwhy, "fit", recording, "--table", table, *targets, *fitting, "--json")
+            report = output(
+                gpuwhy, "fit", recording, "--table", table, *targets, *fitting, "--json"
+            )
             errors = [
                 100 * (prediction["speedup"] * ms / whole_ms - 1)
                 for prediction, ms in zip(json.loads(report)["predictions"], sliced_ms, strict=True)

@@ -77,7 +77,7 @@ def turns(profiled: str = "") -> None:
     x = torch.zeros(256, device="cuda")
     jobs = {
         "launch": (lambda: x.add_(1), 20_000),
-        "matmul": (workloads.bf16_matmul(), 100),
+        "matmul": (workloads.matmul(4096, torch.float32), 50),
         "resnet50": (workloads.resnet50_training(), 3),
     }
     for line in sys.stdin:

@@ -17,7 +17,6 @@ from checks.gpu.tracing import TRACED
 from checks.timing import measure
 
 ROUNDS = {"launch": 12, "matmul": 10, "resnet50": 10}
-COPIES = 2  # Of each kind of process, since one can be a little faster than its twin throughout.
 
 
 def ask(worker: subprocess.Popen[str], job: str) -> float:
@@ -28,40 +27,30 @@ def ask(worker: subprocess.Popen[str], job: str) -> float:
 
 def turns(gpuwhy: str, folder: Path) -> None:
     """Plain, traced and profiled processes take turns, so that drift affects them alike."""
-    commands = {
-        "plain": [*TRACED, "turns"],
-        "gpuwhy": [gpuwhy, "run", "--kernels", "-o", str(folder), "--", *TRACED, "turns"],
-        "profiler": [*TRACED, "turns", "profiled"],
-    }
+    plain, profiled = [*TRACED, "turns"], [*TRACED, "turns", "profiled"]
+    traced = [gpuwhy, "run", "--kernels", "-o", str(folder), "--", *plain]
+    # Two of each, since one process can be a little faster than its twin throughout.
+    commands = [("plain", plain), ("gpuwhy", traced)] * 2 + [("profiler", profiled)]
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
     with contextlib.ExitStack() as stack:
         workers = [
             (name, subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=nowhere, text=True))
-            for name, command in [*commands.items()] * COPIES
-            if name != "profiler"
+            for name, command in commands
         ]
-        workers.append(
-            (
-                "profiler",
-                subprocess.Popen(
-                    commands["profiler"], stdin=pipe, stdout=pipe, stderr=nowhere, text=True
-                ),
-            )
-        )
         for _, worker in workers:
             stack.enter_context(worker)
         for job, rounds in ROUNDS.items():
-            seconds: dict[str, list[float]] = {name: [] for name in commands}
+            seconds: dict[str, list[float]] = {name: [] for name, _ in commands}
             for number in range(rounds + 1):
                 for name, worker in workers[:: 1 if number % 2 else -1]:
                     took = ask(worker, job)
                     seconds[name] += [took] if number > 0 else []
-            plain = statistics.median(seconds["plain"])
+            base = statistics.median(seconds["plain"])
             for name, times in seconds.items():
-                low, middle, high = (1e6 * (q - plain) for q in statistics.quantiles(times))
+                low, middle, high = (1e6 * (q - base) for q in statistics.quantiles(times))
                 print(
-                    f"{job:9} {name:9} {1e6 * plain + middle:9.2f} µs a step: {middle:+.2f} µs "
-                    f"({middle / plain / 1e4:+.2f}%), quartiles {low:+.2f} to {high:+.2f}"
+                    f"{job:9} {name:9} {1e6 * base + middle:9.2f} µs a step: {middle:+.2f} µs "
+                    f"({middle / base / 1e4:+.2f}%), quartiles {low:+.2f} to {high:+.2f}"
                 )
 
 

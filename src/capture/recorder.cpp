@@ -17,7 +17,7 @@ Recorder::Recorder(GpuSource& gpus, const Source& source, RecordingSink& sink, d
     : gpus_(gpus),
       sink_(sink),
       watched_(gpus.devices().size()),
-      offers_counters_(!source.pm_sampling && !source.traced),
+      misses_counters_(!source.traced),
       start_s_(now_s),
       polled_s_(now_s) {
   sink.on_source(source);
@@ -110,7 +110,7 @@ void Recorder::finish(double now_s, const Ending& ending) {
              "gave no readings through NVML. On a Jetson, tegrastats has them.");
   warn_about([](const Watched& gpu) { return gpu.ever_answered && !gpu.ever_powered; },
              "reported no power, so energy is not known.");
-  if (offers_counters_ && now_s - start_s_ >= 0.5) {
+  if (misses_counters_ && now_s - start_s_ >= 0.5) {
     warn_about(
         [](const Watched& gpu) { return gpu.ever_answered && !gpu.ever_counted && !gpu.lost; },
         "gave no SM counters (GPM, on Hopper and later), so verdicts are inferred from "

@@ -17,6 +17,9 @@ class Recorder {
   /// From now on, also records this command's CPU use, and which GPUs it shares.
   void watch_command(ProcessTree tree, double now_s);
 
+  /// For when a warning has already said why some GPUs have no counters.
+  void expect_no_counters() { misses_counters_ = false; }
+
   void sample(double now_s, bool last = false);
 
   /// Takes the last sample and ends the stream.
@@ -41,7 +44,7 @@ class Recorder {
   std::vector<Watched> watched_;
   std::optional<ProcessTree> tree_;
   CpuUse cpu_;
-  bool offers_counters_;
+  bool misses_counters_;
   double start_s_;
   double polled_s_ = kMissing;
 };

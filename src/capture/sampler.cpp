@@ -47,6 +47,8 @@ class SamplingLoop {
     marks.take_new(flushed_s_);
   }
 
+  Recorder& recorder() { return recorder_; }
+
   void run(const Signals& signals, Link& link) {
     writer_.flush();
     link.send(MessageKind::kReady);
@@ -142,7 +144,6 @@ void run_sampler(const SamplerSettings& settings, const Signals& signals, Link& 
   source.driver = driver->version;
   source.command = settings.command;
   source.interval_s = settings.interval_s;
-  source.pm_sampling = settings.counters;
   source.traced = !spool.path().empty();
   std::optional<SpoolReader> kernels;
   std::size_t unsaved_bytes = 0;
@@ -159,6 +160,7 @@ void run_sampler(const SamplerSettings& settings, const Signals& signals, Link& 
   if (source.traced) kernels.emplace(spool.path(), gpus.devices(), writer);
 
   SamplingLoop loop(gpus, source, writer, marks, kernels ? &*kernels : nullptr);
+  if (!warnings.empty()) loop.recorder().expect_no_counters();
   warnings.insert(warnings.begin(), {selection.warning, spool.problem()});
   for (const std::string& warning : warnings) {
     if (!warning.empty()) writer.on_warning(warning);

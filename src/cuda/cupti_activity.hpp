@@ -36,7 +36,9 @@ inline constexpr unsigned kGreenContextsVersion = 22;
 
 struct KernelRecord {
   ActivityKind kind;
-  std::uint16_t cache_settings, registers;
+  std::uint8_t cache_config;  ///< The one asked for in the low half.
+  std::uint8_t bank_config;
+  std::uint16_t registers;
   std::array<std::uint32_t, 2> partitioning;
   std::uint64_t start_ns, end_ns, completed_ns;
   std::uint32_t device, context, stream;
@@ -46,7 +48,8 @@ struct KernelRecord {
   std::int64_t grid_id;
   const char* name;  ///< The same address for every launch of a kernel.
   std::array<std::uint64_t, 3> reserved_queued_submitted;
-  std::uint32_t launch_settings, carveout_bytes;
+  std::uint8_t launch_type, asked_for_carveout, asked_carveout_pct, padding;
+  std::uint32_t carveout_bytes;
 };
 
 /// A set's record has its value where a copy's has the four kinds.

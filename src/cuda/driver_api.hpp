@@ -15,11 +15,7 @@ using Status = int;
 inline constexpr Status kSuccess = 0;
 inline constexpr Status kNotFound = 500;
 
-inline constexpr int kAttributeClockKhz = 13;
 inline constexpr int kAttributeSmCount = 16;
-inline constexpr int kAttributeL2Bytes = 38;
-inline constexpr int kAttributeCapabilityMajor = 75;
-inline constexpr int kAttributeCapabilityMinor = 76;
 
 using Uuid = std::array<unsigned char, 16>;
 using Address = unsigned long long;

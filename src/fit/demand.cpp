@@ -143,11 +143,9 @@ double intensity_of(const Demand& demand, const Segment& segment, const Recorded
   if (known(measured) && recorded.is_whole_card && demand.kernel_share >= 0.85 &&
       demand.fill >= 0.5)
     return std::clamp(measured / demand.kernel_share, 0.0, 2.5);
-  // From an H100's matrix products, and from the clock that a T4 holds while it streams.
-  constexpr double kTensor = 1.5;
-  constexpr double kStreaming = 0.45;
+  constexpr double kStreaming = 0.45;  // From the clock that a T4 holds meanwhile.
   constexpr double kWaiting = 0.2;
-  const double arithmetic = demand.pipe == Resource::kTensor ? kTensor : 1;
+  const double arithmetic = machine.appetite(demand.pipe);
   return std::lerp(std::lerp(kWaiting, arithmetic, demand.pipe_bound), kStreaming,
                    demand.memory_share);
 }
@@ -174,12 +172,12 @@ Phase phase_of(const KernelRow& row, double start_s) {
 std::string obstacle(const Phase& phase, const GpuFindings& gpu) {
   if (phase.measured.gap) return "no samples";
   if (phase.limiter() == kCommunication)
-    return "it waited for other GPUs, whose speed and links are not known";
+    return "the work waited for other GPUs, whose speed and links are not known";
   if (phase.limiter() != kUnknown ||
       (is_traced(phase.measured) && known(fill_pct(phase.measured.typical))))
     return "";
   const std::string action = advice(phase, gpu).action;
-  return "its limiter is unknown" + (action.empty() ? "" : "; " + action);
+  return "what limited the work is unknown" + (action.empty() ? "" : "; " + action);
 }
 
 std::vector<Demand> demands_of(const Phase& phase, const GpuFindings& gpu,

@@ -98,6 +98,11 @@ double Machine::lanes(Resource pipe) const {
   }
 }
 
+double Machine::appetite(Resource pipe) const {
+  // An H100's wide tensor cores take 1.6 times the power; narrower ones are taken to need less.
+  return pipe == Resource::kTensor ? std::clamp(0.8 + 0.4 * lanes(pipe) / 1024, 1.0, 1.6) : 1;
+}
+
 double Machine::bandwidth_gb_s(double busy_sms) const {
   return std::min(kDramEfficiency * spec.dram_gb_s, busy_sms * clock_mhz * kBytesPerSmCycle / 1e3);
 }

@@ -37,6 +37,9 @@ struct Machine {
   /// The multiply-adds that one SM does in a cycle.
   double lanes(Resource pipe) const;
 
+  /// A busy SM's power in a matrix product on `pipe`, against that in an FP32 one.
+  double appetite(Resource pipe) const;
+
   /// The DRAM traffic that this many SMs at work can sustain.
   double bandwidth_gb_s(double busy_sms) const;
 };

@@ -94,7 +94,8 @@ constexpr std::string_view kChoosePipe =
 /// Adds up phases' times on the target.
 class Total {
  public:
-  void add(const Speed& speed, double seconds) {
+  void add(const Speed& speed, const Phase& phase) {
+    const double seconds = phase.length_s();
     if (!known(speed.speedup)) {
       unknown_s_ += seconds;
       if (seconds > longest_unknown_.first) longest_unknown_ = {seconds, speed.reason};
@@ -103,24 +104,36 @@ class Total {
     known_s_ += seconds;
     for (std::size_t i = 0; i < kFigures.size(); ++i)
       target_s_[i] += seconds / (speed.*kFigures[i]);
-    if (seconds / speed.speedup > longest_.first)
-      longest_ = {seconds / speed.speedup, speed.reason};
+    // The reason for the whole is that of the limiter whose phases gain or lose most.
+    Change& change = changes_[phase.limiter()];
+    change.seconds += std::abs(seconds / speed.speedup - seconds) + 0.01 * seconds;
+    if (seconds > change.longest_s) change = {change.seconds, seconds, speed.reason};
   }
 
   Speed speed() const {
     if (known_s_ + unknown_s_ == 0) return {.reason = "the GPU did no work"};
     if (unknown_s_ > kMostUnknownShare * (known_s_ + unknown_s_))
       return {.reason = longest_unknown_.second};
+    const auto& [limiter, change] = *std::ranges::max_element(
+        changes_, {}, [](const auto& entry) { return entry.second.seconds; });
     return {known_s_ / target_s_[0], known_s_ / target_s_[1], known_s_ / target_s_[2],
-            longest_.second};
+            changes_.size() > 1 ? fmt::format("in {} phases, {}", name(limiter), change.reason)
+                                : change.reason};
   }
 
  private:
+  struct Change {
+    double seconds = 0;
+    double longest_s = -1;
+    std::string reason;
+  };
+
   static constexpr std::array kFigures = {&Speed::speedup, &Speed::low, &Speed::high};
   std::array<double, 3> target_s_{};
   double known_s_ = 0;
   double unknown_s_ = 0;
-  std::pair<double, std::string> longest_, longest_unknown_;
+  std::map<Limiter, Change> changes_;
+  std::pair<double, std::string> longest_unknown_;
 };
 
 }  // namespace
@@ -166,9 +179,8 @@ Prediction Predictor::predict(const GpuSpec& target) const {
   for (const Phase& phase : phases_) {
     if (!phase.is_work()) continue;
     const Answer answer = predict(phase, target);
-    total.add(answer.speed, phase.length_s());
-    for (const Resource pipe : kOpenResources)
-      totals[pipe].add(answer.with(pipe), phase.length_s());
+    total.add(answer.speed, phase);
+    for (const Resource pipe : kOpenResources) totals[pipe].add(answer.with(pipe), phase);
   }
   Prediction prediction{target, {total.speed()}};
   for (const auto& [pipe, sum] : totals) {

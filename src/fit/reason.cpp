@@ -77,8 +77,8 @@ std::string kernel_words(const Demand& demand, const Machine& from, const Machin
   if (on_pipe && pipe == Resource::kTensor && to.spec.tensor_tflops > 0) {
     if (to.spec.capability < 8 && from.spec.capability >= 8) {
       words += "; in FP16, as it has no BF16 or TF32";
-    } else if (demand.launches.empty() && !demand.assumed && to.spec.fp64_lanes <= 4 &&
-               from.spec.fp64_lanes > 4) {
+    } else if (demand.limiter == Limiter::kCompute && demand.launches.empty() && !demand.assumed &&
+               to.spec.fp64_lanes <= 4 && from.spec.fp64_lanes > 4) {
       words += "; for FP64 products use --pipe fp64";
     }
   }

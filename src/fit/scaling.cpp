@@ -72,9 +72,12 @@ Machine under_load(const GpuSpec& spec, const Demand& demand, const GpuSpec& rec
   const double fill = by_grid(demand, {recorded}, machine).busy_sms_after / spec.sm_count;
   // Two FP64 lanes an SM leave the rest of it idle.
   const bool starved = (demand.pipe == Resource::kFp64 || demand.pipe == Resource::kFp64Tensor) &&
-                       demand.pipe_bound >= 0.5 && spec.fp64_lanes <= 4 && recorded.fp64_lanes > 4;
-  const double load =
-      kRestingLoad + (1 - kRestingLoad) * fill * demand.intensity * (starved ? 0.25 : 1);
+                       spec.fp64_lanes <= 4 && recorded.fp64_lanes > 4;
+  const double appetite =
+      starved ? 0.25 : machine.appetite(demand.pipe) / Machine{recorded}.appetite(demand.pipe);
+  const double intensity =
+      demand.intensity * std::lerp(1, appetite, demand.pipe_bound * (1 - demand.memory_share));
+  const double load = kRestingLoad + (1 - kRestingLoad) * fill * intensity;
   const double allowed_mhz =
       spec.power_limit_w * 1e3 / (machine.architecture().mw_per_sm_mhz * spec.sm_count * load);
   machine.clock_mhz = std::clamp(allowed_mhz, kLowestClockShare * spec.boost_mhz, spec.boost_mhz);

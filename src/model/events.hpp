@@ -39,7 +39,7 @@ struct Shape {
   Extent block{};
   std::uint32_t registers = 0;       ///< For each thread.
   std::uint32_t shared_bytes = 0;    ///< For each block, static and dynamic.
-  std::uint32_t carveout_bytes = 0;  ///< The shared memory that each SM was set up with.
+  std::uint32_t carveout_bytes = 0;  ///< Each SM's shared memory, if the program limited it.
   std::uint32_t sm_count = 0;        ///< Those it could use; a green context has only some.
   std::string name;
 

@@ -20,8 +20,7 @@ struct Source {
   std::string slurm_job;
   double slurm_nodes = kMissing;
   double interval_s = kMissing;
-  bool dated = true;         ///< False when sample times only count from some unknown moment.
-  bool pm_sampling = false;  ///< It was asked for; a warning says if it was refused.
+  bool dated = true;    ///< False when sample times only count from some unknown moment.
   bool traced = false;  ///< Events may follow, some of them long after the samples of their time.
 };
 

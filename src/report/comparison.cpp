@@ -86,7 +86,7 @@ void write_side(JsonWriter& json, const Side& side) {
   json.key("gpus").integer(side.gpus.size());
   json.key("start_s").number(side.start_s, 3);
   json.key("end_s").number(side.end_s, 3);
-  json.key("duration_s").number(side.time_s, 3);
+  json.key("duration_s").number(side.time_s, side.time_s < 1 ? 6 : 3);
   json.key("energy_j").number(side.energy_j, 1);
   write_verdict(json, side.verdict, side.throttle);
   json.key("limiter_share_pct").number(100 * side.verdict_share, 1);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/evidence.hpp"
 #include "model/text.hpp"
 #include "report/json.hpp"
 #include "report/summary.hpp"
@@ -25,7 +26,7 @@ std::string summary(const FitReport& report) {
   const Answer& first = report.predictions.front().overall;
   const auto is_open = [](const Prediction& p) { return !p.overall.by_pipe.empty(); };
   if (!known(first.speed.speedup) && first.by_pipe.empty())
-    return fmt::format("There is no prediction for the whole: {}.", first.speed.reason);
+    return fmt::format("There is no prediction: {}.", first.speed.reason);
   const std::string_view among = report.chosen ? "of these" : "in the table";
   const bool open = std::ranges::any_of(report.predictions, is_open);
   const std::string_view proviso = open ? " whatever the pipe" : "";
@@ -60,6 +61,11 @@ void add_pipe_rows(const Answer& answer, Rows& rows, std::string_view indent) {
         row_of(fmt::format("{}if {}", indent, resource_words(pipe)), speed, speed.reason));
 }
 
+std::string kind_words(const Phase& phase) {
+  const bool by_pipe = phase.limiter() == Limiter::kCompute && phase.verdict.pipe != Pipe::kNone;
+  return by_pipe ? std::string(pipe_words(phase.verdict.pipe)) : limiter_words(phase);
+}
+
 /// The kinds of work, the longest first, each with a label.
 std::vector<std::pair<std::string, const Phase*>> kinds_of_work(const Predictor& predictor) {
   std::vector<std::pair<std::string, const Phase*>> kinds;
@@ -68,7 +74,7 @@ std::vector<std::pair<std::string, const Phase*>> kinds_of_work(const Predictor&
     if (!phase.is_work() || kinds.size() == kMostKinds ||
         phase.length_s() < 0.01 * predictor.work_s())
       return;
-    const std::string label = name.empty() ? limiter_words(phase) : shortened(printable(name), 16);
+    const std::string label = name.empty() ? kind_words(phase) : shortened(printable(name), 16);
     kinds.emplace_back(fmt::format("  {}, {}", label, format_fine_duration(phase.length_s())),
                        &phase);
   };
@@ -163,10 +169,13 @@ void write_prediction(JsonWriter& json, const Prediction& prediction, const Pred
   write_answer(json, prediction.overall);
   prediction.fits_in_memory ? json.key("fits_in_memory").boolean(*prediction.fits_in_memory)
                             : json.key("fits_in_memory").null();
+  const int decimals = predictor.gpu().trace && predictor.gpu().main_work() == nullptr
+                           ? 6
+                           : time_decimals(predictor.gpu());
   json.key("phases").array(predictor.phases(), [&](const Phase& phase) {
     json.object([&] {
-      json.key("start_s").number(phase.measured.start_s, 6);
-      json.key("end_s").number(phase.measured.end_s, 6);
+      json.key("start_s").number(phase.measured.start_s, decimals);
+      json.key("end_s").number(phase.measured.end_s, decimals);
       json.key("limiter").text(name(phase.limiter()));
       write_answer(json, predictor.predict(phase, prediction.gpu));
     });

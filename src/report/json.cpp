@@ -69,7 +69,7 @@ class Report {
     write_identity(json_, device);
     json_.key("start_unix_s").number(gpu.dated ? totals.start_s : kMissing, 3);
     json_.key("samples").integer(totals.samples);
-    json_.key("duration_s").number(totals.duration_s, 3);
+    json_.key("duration_s").number(totals.duration_s, time_decimals(gpu));
     json_.key("energy_j").number(own(device, totals.energy_j), 1);
     json_.key("energy_method")
         .text_or_null(!known(totals.energy_j)      ? ""
@@ -88,8 +88,8 @@ class Report {
 
   void phase(const Phase& phase, const GpuFindings& gpu) {
     const Segment& segment = phase.measured;
-    json_.key("start_s").number(segment.start_s, 3);
-    json_.key("end_s").number(segment.end_s, 3);
+    json_.key("start_s").number(segment.start_s, time_decimals(gpu));
+    json_.key("end_s").number(segment.end_s, time_decimals(gpu));
     write_verdict(json_, phase.verdict, phase.throttle);
     json_.key("energy_j").number(own(gpu.device, segment.energy_j), 2);
     json_.key("mean_power_w").number(own(gpu.device, segment.mean_power_w()), 1);

@@ -5,6 +5,9 @@
 
 namespace gpuwhy {
 
+/// Samples are good to a millisecond, and a trace may be shorter than that.
+inline int time_decimals(const GpuFindings& gpu) { return gpu.has_only_trace() ? 6 : 3; }
+
 /// Adds the keys from `id` to `parent_uuid` to the open object.
 void write_identity(JsonWriter& json, const Device& device);
 

@@ -19,7 +19,6 @@ void fields(SourceRecord& record, auto field) {
   field("slurm_job", source.slurm_job);
   field("slurm_nodes", source.slurm_nodes);
   field("interval_s", source.interval_s);
-  field("pm_sampling", source.pm_sampling);
   field("traced", source.traced);
   field("columns", record.columns);
 }

@@ -167,6 +167,8 @@ void Tracer::read(std::uint8_t* buffer, std::size_t used) {
 std::optional<Traced> Tracer::traced(const cupti::ActivityKind* record) {
   if (*record == cupti::kKernelActivity) {
     const auto& kernel = *reinterpret_cast<const cupti::KernelRecord*>(record);
+    // Left to itself, the driver sets aside less for a small grid than it would for a full one.
+    const bool chose_carveout = kernel.asked_for_carveout != 0 || (kernel.cache_config & 15) != 0;
     const auto green = green_sms_.find(kernel.context);
     return Traced{{.ordinal = kernel.device,
                    .kind = EventKind::kKernel,
@@ -174,7 +176,7 @@ std::optional<Traced> Tracer::traced(const cupti::ActivityKind* record) {
                    .grid = kernel.grid,
                    .block = kernel.block,
                    .shared_bytes = kernel.static_shared_bytes + kernel.dynamic_shared_bytes,
-                   .carveout_bytes = kernel.carveout_bytes,
+                   .carveout_bytes = chose_carveout ? kernel.carveout_bytes : 0,
                    .context_sms = green == green_sms_.end() ? 0 : green->second},
                   kernel.name != nullptr ? kernel.name : "",
                   event_of(kernel, 0)};

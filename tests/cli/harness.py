@@ -55,7 +55,7 @@ class Case(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def environment(self, nvml="", **variables):
-        outside = ("CUDA_", "SLURM_", "GPUWHY_MARKS", "NO_COLOR")
+        outside = ("CUDA_", "SLURM_", "NVTX_", "GPUWHY_", "NO_COLOR")
         kept = {k: v for k, v in os.environ.items() if not k.startswith(outside)}
         standin = {"LD_LIBRARY_PATH": str(BUILD / "standin"), "STANDIN_NVML": nvml}
         return {**kept, **standin, "TZ": "UTC", "TMPDIR": str(self.folder), **variables}

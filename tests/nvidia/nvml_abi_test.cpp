@@ -54,6 +54,8 @@ TEST(NvmlAbi, ConstantsAreTheSame) {
       {kVersionMismatch, NVML_ERROR_LIB_RM_VERSION_MISMATCH},
       {kClockSm, NVML_CLOCK_SM},
       {kClockMemory, NVML_CLOCK_MEM},
+      {kPcieTxCounter, NVML_PCIE_UTIL_TX_BYTES},
+      {kPcieRxCounter, NVML_PCIE_UTIL_RX_BYTES},
       {kTemperatureGpu, NVML_TEMPERATURE_GPU},
       {kFieldPowerAverage, NVML_FI_DEV_POWER_AVERAGE},
       {kFieldPowerInstant, NVML_FI_DEV_POWER_INSTANT},
@@ -128,6 +130,7 @@ TEST(NvmlAbi, FunctionsTakeTheSameArguments) {
   EXPECT_SAME_CALL(power_limit_mw, nvmlDeviceGetEnforcedPowerLimit);
   EXPECT_SAME_CALL(energy_mj, nvmlDeviceGetTotalEnergyConsumption);
   EXPECT_SAME_CALL(clock, nvmlDeviceGetClockInfo);
+  EXPECT_SAME_CALL(pcie_kib_s, nvmlDeviceGetPcieThroughput);
   EXPECT_SAME_CALL(temperature, nvmlDeviceGetTemperature);
   EXPECT_SAME_CALL(clock_reasons, nvmlDeviceGetCurrentClocksEventReasons);
   EXPECT_SAME_CALL(processes, nvmlDeviceGetComputeRunningProcesses_v3);

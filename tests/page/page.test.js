@@ -191,3 +191,21 @@ test("a comparison opens each side's plots on its phase", () =>
     assert.match(await page.innerText("h1"), /from compute to memory/);
     assert.deepEqual(await bandLabels(page), ["compute", "memory"]);
   }));
+
+test("the kernel table shows a trace, with its names as text", async () => {
+  const name = "<img src=x onerror=alert(1)>";
+  const args = { grid: [10, 1, 1], block: [1024, 1, 1], "registers per thread": 32 };
+  const trace = JSON.stringify({
+    traceEvents: [{ ph: "X", cat: "kernel", name, pid: 0, ts: 0, dur: 5000, args }],
+  });
+  await onPage(["explain", saved("trace.json", trace), "--from", "H100 SXM"], async (page) => {
+    await page.locator("#kernels summary").click();
+    assert.equal(await page.locator("#kernels code").innerText(), name);
+    assert.match(await page.locator("#kernels").innerText(), /10 blocks on 132 SMs; 264 would/);
+  });
+  const profile = fileURLToPath(new URL("../data/traces/ncu-raw.csv", import.meta.url));
+  await onPage(["explain", profile], async (page) => {
+    assert.deepEqual(await page.locator("h2").allInnerTexts(), ["Kernels"]);
+    assert.equal(await page.locator("#kernels tr").count(), 6);
+  });
+});

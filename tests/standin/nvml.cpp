@@ -5,6 +5,7 @@
 //   gpus=N            how many cards; unlike=1 makes the second a T4
 //   mig=N             split the first card into N instances
 //   gpm=0             no counters;  unified=1  no memory sizes;  mute=1  no readings at all
+//   cc=N              ten times the compute capability
 //   init=STATUS       what nvmlInit returns
 //   pids=FILE         the ids of the processes on the first card, read at each call
 //   lost_at=S, found_at=S, crash_at=S, hang_at=S, reset_at=S (of the energy counter)
@@ -147,8 +148,8 @@ Status nvmlDeviceGetPciInfo_v3(Handle device, PciInfo* pci) {
   return text("00000000:1" + std::to_string(device->card) + ":00.0", pci->bus_id.data(), 32);
 }
 Status nvmlDeviceGetCudaComputeCapability(Handle /*device*/, int* major, int* minor) {
-  *major = 9;
-  *minor = 0;
+  *major = static_cast<int>(setting("cc", 90)) / 10;
+  *minor = static_cast<int>(setting("cc", 90)) % 10;
   return kSuccess;
 }
 Status nvmlDeviceGetNumGpuCores(Handle /*device*/, unsigned* out) { return constant(16896, out); }
@@ -218,6 +219,9 @@ Status nvmlDeviceGetClockInfo(Handle /*device*/, unsigned kind, unsigned* out) {
 }
 Status nvmlDeviceGetTemperature(Handle /*device*/, unsigned /*kind*/, unsigned* out) {
   return reading(kTemperature, out);
+}
+Status nvmlDeviceGetPcieThroughput(Handle /*device*/, unsigned counter, unsigned* out) {
+  return constant(counter == kPcieRxCounter ? 40'000'000 : 0, out);
 }
 // The name from before driver 535, so that the fallback is what gets tested.
 Status nvmlDeviceGetCurrentClocksThrottleReasons(Handle /*device*/, unsigned long long* out) {

@@ -3,7 +3,7 @@
 #include "store/chunk.hpp"
 #include "store/reader.hpp"
 #include "store/writer.hpp"
-#include "support/scenario.hpp"
+#include "support/traced_run.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -26,7 +26,7 @@ struct Written {
     writer.on_device(1, {.id = "1:0", .uuid = "MIG-1", .parent_uuid = "GPU-1", .sm_count = 16});
     for (int tick = 0; tick < 40; ++tick) {
       Sample sample{1.8e9 + 0.2 * tick, tick % 7 == 0 ? 4e9 + tick : kMissing};
-      for (float& value : sample.readings.values)
+      for (float& value : std::span(sample.readings.values).first<kSampledChannelCount>())
         value = random() % 4 == 0 ? kMissing : static_cast<float>(random() % 100);
       writer.on_sample(0, {sample.unix_s, kMissing, work::fp32()});
       writer.on_sample(1, samples.emplace_back(sample));
@@ -119,6 +119,36 @@ TEST(Recording, ChunksKeysAndColumnsOfALaterReleaseAreSkipped) {
   const Collected read = import_text(bytes);
   EXPECT_EQ(read.samples.at(0).at(0).readings[Channel::kPower], 10);
   EXPECT_THAT(read.warnings, ElementsAre());
+}
+
+TEST(Recording, KeepsEventsInAnyOrderAndLosesOnlyADamagedShapesName) {
+  std::string bytes;
+  store::Writer writer([&](std::string_view more) { bytes += more; });
+  writer.on_source({.traced = true});
+  writer.on_device(0, h100());
+  TracedRun().add(kernel(10, "later"), 1, 2, 0.1, 0).add(kernel(500, "sooner"), 0, 1, 0.25, 0).play(writer);
+  writer.on_end({.dropped_events = 4});
+  const Findings whole = explain_text(bytes);
+  EXPECT_EQ(whole.ending.dropped_events, 4U);
+  EXPECT_EQ(whole.gpus.at(0).trace->launches, 14U);
+  EXPECT_DOUBLE_EQ(whole.gpus[0].trace->span_s, 2);
+
+  bytes[bytes.find("later")] = 'L';
+  const Findings damaged = explain_text(bytes);
+  EXPECT_EQ(damaged.gpus.at(0).trace->launches, 14U);
+  EXPECT_THAT(damaged.warnings, ElementsAre(HasSubstr("damaged in 1 place")));
+}
+
+TEST(Recording, OfVersion1WithKernelsStillOpensWhole) {
+  const Findings findings = explain_text(read_small_file(TEST_DATA "/formats/version-1-kernels.gpuwhy"));
+  const GpuFindings& gpu = findings.gpus.at(0);
+  EXPECT_THAT(findings.warnings, ElementsAre());
+  EXPECT_EQ(gpu.device.capability, 9);
+  EXPECT_EQ(gpu.limiter(), Limiter::kUnderfilled);
+  ASSERT_EQ(gpu.trace->kernels.size(), 1U);
+  EXPECT_EQ(gpu.trace->kernels[0].calls, 1500U);
+  EXPECT_EQ(gpu.trace->kernels[0].fit.blocks_to_fill(), 264);
+  EXPECT_EQ(gpu.trace->copies.at(0).bytes, 1500.0 * (64 << 20));
 }
 
 TEST(Recording, OfVersion1StillOpensWhole) {

@@ -1,0 +1,193 @@
+// A stand-in libcupti.so.13 that traces the stand-in driver, and samples a grid of ten blocks.
+//
+// STANDIN_CUPTI holds any of these words:
+//   slot_taken, no_tracing, future_version    why a process cannot be traced
+//   not_permitted, in_use, not_supported      why counters cannot be sampled
+//   cycles_only                               it has no time trigger
+//   copying                                   the counters show no kernels
+
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <string_view>
+#include <utility>
+
+#include "cuda/cupti_sampling.hpp"
+#include "standin/cuda.hpp"
+
+namespace {
+
+using namespace gpuwhy::cupti;
+
+constexpr std::size_t kRecordBytes = 216;
+constexpr Status kNoMoreRecords = 12;
+
+bool is_set(std::string_view word) {
+  const char* settings = std::getenv("STANDIN_CUPTI");
+  return settings != nullptr && std::string_view(settings).find(word) != std::string_view::npos;
+}
+
+struct Tracing {
+  std::recursive_mutex lock;
+  bool subscribed = false;
+  std::uint64_t enabled = 0;
+  BufferRequest request = nullptr;
+  BufferReturn give_back = nullptr;
+  std::uint8_t* buffer = nullptr;
+  std::size_t size = 0, used = 0, dropped = 0;
+} tracing;
+
+void return_buffer() {
+  if (tracing.buffer == nullptr) return;
+  tracing.give_back(nullptr, 0, std::exchange(tracing.buffer, nullptr), tracing.size,
+                    std::exchange(tracing.used, 0));
+}
+
+void record(const standin::Work& work) {
+  const std::scoped_lock lock(tracing.lock);
+  if ((tracing.enabled >> work.kind & 1) == 0) return;
+  if (tracing.used + kRecordBytes > tracing.size) return_buffer();
+  std::size_t most_records = 0;
+  if (tracing.buffer == nullptr) tracing.request(&tracing.buffer, &tracing.size, &most_records);
+  if (tracing.buffer == nullptr) {
+    ++tracing.dropped;
+    return;
+  }
+  // Work without a length stands for work that had not ended at a forced flush.
+  const std::uint64_t start_ns = work.end_ns > work.start_ns ? work.start_ns : 0;
+  const KernelRecord kernel{.kind = work.kind,
+                            .registers = 32,
+                            .start_ns = start_ns,
+                            .end_ns = work.end_ns,
+                            .device = work.device,
+                            .grid = {work.blocks, 1, 1},
+                            .block = {work.threads, 1, 1},
+                            .name = work.name};
+  const CopyRecord copy{.kind = work.kind,
+                        .direction = kHostToDevice,
+                        .source_memory = work.pageable ? kPageableMemory : std::uint8_t{2},
+                        .bytes = work.bytes,
+                        .start_ns = start_ns,
+                        .end_ns = work.end_ns,
+                        .device = work.device};
+  work.kind == kKernelActivity ? std::memcpy(tracing.buffer + tracing.used, &kernel, sizeof kernel)
+                               : std::memcpy(tracing.buffer + tracing.used, &copy, sizeof copy);
+  tracing.used += kRecordBytes;
+}
+
+double reading_of(std::string_view metric) {
+  const auto has = [&](std::string_view part) { return metric.find(part) != metric.npos; };
+  if (is_set("copying")) return 0;
+  return has("gr__cycles")                             ? 100
+         : has("sm__cycles")                           ? 7.5
+         : has("pipe_fma") || has("executed_realtime") ? 7
+                                                       : 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(misc-use-internal-linkage,readability-identifier-naming): found with dlsym
+extern "C" {
+
+Status cuptiGetVersion(unsigned* version) {
+  *version = is_set("future_version") ? 140000 : 130000;
+  return kSuccess;
+}
+
+Status cuptiSubscribe(void** subscriber, void* /*callback*/, void* /*user*/) {
+  if (is_set("slot_taken") || std::exchange(tracing.subscribed, true)) return kSlotTaken;
+  *subscriber = &tracing;
+  return kSuccess;
+}
+
+Status cuptiUnsubscribe(Subscriber /*subscriber*/) {
+  tracing.subscribed = false;
+  return kSuccess;
+}
+
+Status cuptiActivityRegisterCallbacks(BufferRequest request, BufferReturn give_back) {
+  tracing.request = request;
+  tracing.give_back = give_back;
+  standin::observe(record);
+  return kSuccess;
+}
+
+Status cuptiActivityEnable(ActivityKind kind) {
+  if (is_set("no_tracing")) return kNotSupported;
+  tracing.enabled |= std::uint64_t{1} << kind;
+  return kSuccess;
+}
+
+Status cuptiActivityDisable(ActivityKind kind) {
+  tracing.enabled &= ~(std::uint64_t{1} << kind);
+  return kSuccess;
+}
+
+Status cuptiActivityFlushAll(std::uint32_t /*flags*/) {
+  const std::scoped_lock lock(tracing.lock);
+  return_buffer();
+  return kSuccess;
+}
+
+Status cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used, std::uint8_t** next) {
+  *next = *next == nullptr ? buffer : *next + kRecordBytes;
+  return *next < buffer + used ? kSuccess : kNoMoreRecords;
+}
+
+Status cuptiActivityGetNumDroppedRecords(void* /*context*/, std::uint32_t /*stream*/,
+                                         std::size_t* dropped) {
+  const std::scoped_lock lock(tracing.lock);
+  *dropped = std::exchange(tracing.dropped, 0);
+  return kSuccess;
+}
+
+Status cuptiProfilerInitialize(StartProfiler* /*call*/) {
+  return is_set("not_permitted") ? kNotPermitted : kSuccess;
+}
+Status cuptiPmSamplingGetCounterAvailability(GetAvailability* /*call*/) {
+  return is_set("in_use") ? kHardwareBusy : kSuccess;
+}
+Status cuptiPmSamplingEnable(EnableSampler* /*call*/) {
+  return is_set("not_supported") ? kNotSupported : kSuccess;
+}
+Status cuptiPmSamplingSetConfig(Configure* call) {
+  return is_set("cycles_only") && call->trigger != kCycleTrigger ? kNotSupported : kSuccess;
+}
+
+Status cuptiDeviceGetChipName(GetChip* call) {
+  call->chip = "GA102";
+  return kSuccess;
+}
+
+Status cuptiProfilerHostGetNumOfPasses(CountPasses* call) {
+  call->passes = 1;
+  return kSuccess;
+}
+
+Status cuptiPmSamplingGetCounterDataInfo(CountSamples* call) {
+  call->completed = 20;
+  return kSuccess;
+}
+
+Status cuptiPmSamplingCounterDataGetSampleInfo(GetSampleTimes* call) {
+  call->end_ns = 10'000'000;
+  return kSuccess;
+}
+
+Status cuptiProfilerHostEvaluateToGpuValues(Evaluate* call) {
+  for (std::size_t i = 0; i < call->count; ++i) call->values[i] = reading_of(call->names[i]);
+  return kSuccess;
+}
+
+#define ALWAYS_SUCCEEDS(function) \
+  Status function(Header* /*call*/) { return kSuccess; }
+ALWAYS_SUCCEEDS(cuptiProfilerHostInitialize)
+ALWAYS_SUCCEEDS(cuptiProfilerHostConfigAddMetrics)
+ALWAYS_SUCCEEDS(cuptiProfilerHostGetConfigImageSize)
+ALWAYS_SUCCEEDS(cuptiProfilerHostGetConfigImage)
+ALWAYS_SUCCEEDS(cuptiPmSamplingGetCounterDataSize)
+ALWAYS_SUCCEEDS(cuptiPmSamplingCounterDataImageInitialize)
+ALWAYS_SUCCEEDS(cuptiPmSamplingStart)
+ALWAYS_SUCCEEDS(cuptiPmSamplingDecodeData)
+}
+// NOLINTEND(misc-use-internal-linkage,readability-identifier-naming)
