@@ -16,7 +16,7 @@ dependencies:
   - cuda-version=12.9
   - cuda-cudart-dev
   - cuda-cupti-dev
-  - cuda-nvcc-tools # ptxas
+  - cuda-nvcc-impl # nvcc and ptxas
   - cuda-nvml-dev
   - cuda-nvtx-dev
   - gtest=1.17

@@ -56,8 +56,8 @@ def check(gpuwhy: str, folder: Path, way: str) -> bool:
     own, gpm, truth = (folder / f"{way}.{end}" for end in ("gpuwhy", "gpm.gpuwhy", "truth.csv"))
     demo = [gpuwhy, "demo", "--live", "--no-gpm", *flags, "--duration", "3.5", "--json"]
     demo += ["--workload", WORKLOADS, "-o", str(own), "--truth", str(truth)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([gpuwhy, "record", "-o", gpm], **quiet) as reference:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen([gpuwhy, "record", "-o", gpm], stdout=quiet, stderr=quiet) as reference:
         done = subprocess.run(demo, env=os.environ | variables, capture_output=True, text=True)
         reference.terminate()
     if done.returncode != 0:

@@ -10,6 +10,7 @@ import contextlib
 import multiprocessing
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -75,7 +76,7 @@ def collision() -> None:
 
 def turns(profiled: str = "") -> None:
     x = torch.zeros(256, device="cuda")
-    jobs = {
+    jobs: dict[str, tuple[Callable[[], object], int]] = {
         "launch": (lambda: x.add_(1), 20_000),
         "matmul": (workloads.matmul(4096, torch.float32), 50),
         "resnet50": (workloads.resnet50_training(), 3),

@@ -77,6 +77,9 @@ std::vector<Mark> RangeNames::take_marks(double now_s, bool last) {
   settled_s_ = std::max(or_else(settled_s_, now_s - kUnsettledS), until_s - 60);
   for (; settled_s_ < until_s; settled_s_ += kStepS) {
     const Range* range = range_at(settled_s_);
+    // Between two kinds of step, a range that repeats inside both would show for a moment.
+    if (range != nullptr && range->covered_s > 0 && range != range_at(settled_s_ + kLongestPauseS))
+      continue;
     const std::string name = range != nullptr ? range->name : "";
     if (name != current_) marks.push_back({settled_s_, current_ = name});
   }

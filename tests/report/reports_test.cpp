@@ -96,6 +96,7 @@ TEST(JsonReport, HasTheContractsKeysAndNullForWhatCannotBeKnown) {
   const nlohmann::json expected = nlohmann::json::parse(R"json({
     "schema": 1,
     "source": {"format": "nvidia-smi-csv", "skipped_rows": 1, "recording": null, "command": [],
+               "dropped_events": 0,
                "exit_status": null, "slurm_job": null},
     "warnings": ["1 unreadable row was skipped: line 4. It is 'bad, row'."],
     "stragglers": [],
@@ -105,6 +106,7 @@ TEST(JsonReport, HasTheContractsKeysAndNullForWhatCannotBeKnown) {
       "energy_j": 82.5, "energy_method": "trapezoid", "card_energy_j": 82.5,
       "mean_power_w": 55, "mean_utilization_pct": 15, "limiter": "host",
       "summary": "Utilization read 15%; throughout, the GPU mostly waited for the host.",
+      "trace": null, "kernels": [], "copies": [],
       "phases": [{
         "start_s": 0, "end_s": 1.5, "limiter": "host", "candidates": ["host"],
         "confidence": "inferred", "pipe": null, "throttle": [], "energy_j": 82.5,

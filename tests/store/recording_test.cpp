@@ -126,7 +126,10 @@ TEST(Recording, KeepsEventsInAnyOrderAndLosesOnlyADamagedShapesName) {
   store::Writer writer([&](std::string_view more) { bytes += more; });
   writer.on_source({.traced = true});
   writer.on_device(0, h100());
-  TracedRun().add(kernel(10, "later"), 1, 2, 0.1, 0).add(kernel(500, "sooner"), 0, 1, 0.25, 0).play(writer);
+  TracedRun()
+      .add(kernel(10, "later"), 1, 2, 0.1, 0)
+      .add(kernel(500, "sooner"), 0, 1, 0.25, 0)
+      .play(writer);
   writer.on_end({.dropped_events = 4});
   const Findings whole = explain_text(bytes);
   EXPECT_EQ(whole.ending.dropped_events, 4U);
@@ -140,7 +143,8 @@ TEST(Recording, KeepsEventsInAnyOrderAndLosesOnlyADamagedShapesName) {
 }
 
 TEST(Recording, OfVersion1WithKernelsStillOpensWhole) {
-  const Findings findings = explain_text(read_small_file(TEST_DATA "/formats/version-1-kernels.gpuwhy"));
+  const Findings findings =
+      explain_text(read_small_file(TEST_DATA "/formats/version-1-kernels.gpuwhy"));
   const GpuFindings& gpu = findings.gpus.at(0);
   EXPECT_THAT(findings.warnings, ElementsAre());
   EXPECT_EQ(gpu.device.capability, 9);
