@@ -13,9 +13,15 @@ function(gpuwhy_standin name file_name version)
 endfunction()
 gpuwhy_standin(nvml nvidia-ml 1)
 gpuwhy_standin(cuda cuda 1)
+target_sources(standin_cuda PRIVATE standin/simulation.cpp)
 gpuwhy_standin(cupti cupti 13 standin_cuda)
 add_executable(cuda_program standin/program.cpp)
 target_link_libraries(cuda_program PRIVATE standin_cupti Threads::Threads)
+add_executable(user_benchmarks bench/user/benchmarks.cpp)
+set_target_properties(user_benchmarks PROPERTIES CXX_STANDARD 17)
+target_include_directories(user_benchmarks PRIVATE bench/user)
+target_compile_options(user_benchmarks PRIVATE -O0)
+target_link_libraries(user_benchmarks PRIVATE standin_cuda)
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
 set(toolkit PATHS /usr/local/cuda PATH_SUFFIXES bin include lib lib64
@@ -60,7 +66,7 @@ foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME cli.${name} COMMAND Python3::Interpreter -B ${script})
   set_tests_properties(cli.${name} PROPERTIES
-    ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 300)
+    ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR};PTXAS=${PTXAS}" TIMEOUT 300)
 endforeach()
 
 add_test(NAME prediction WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND Python3::Interpreter -B

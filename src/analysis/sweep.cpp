@@ -43,7 +43,7 @@ std::optional<std::int64_t> Sweep::enter(const Event& event, const Role& role) {
   charge(event.shape, end_ns - now_ns_);
   running_.add(load_of(role), 1);
   active_.push_back({end_ns, event.shape, role});
-  std::push_heap(active_.begin(), active_.end());
+  std::ranges::push_heap(active_, std::greater(), &Active::end_ns);
   return gap_ns;
 }
 
@@ -54,7 +54,7 @@ void Sweep::advance(std::int64_t until_ns) {
     busy_s_ += seconds_of(next_ns - std::exchange(now_ns_, next_ns));
     if (next_ns < active_.front().end_ns) return;
     running_.add(load_of(active_.front().role), -1);
-    std::pop_heap(active_.begin(), active_.end());
+    std::ranges::pop_heap(active_, std::greater(), &Active::end_ns);
     active_.pop_back();
   }
   running_ = {};

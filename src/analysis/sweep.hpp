@@ -41,7 +41,6 @@ class Sweep {
     std::int64_t end_ns;
     std::uint32_t shape;
     Role role;
-    bool operator<(const Active& other) const { return end_ns > other.end_ns; }
   };
   /// Of the running events, how many there are; of a stretch, how long there was one.
   struct Load {

@@ -16,6 +16,7 @@ int doctor_main(const Arguments& arguments);
 int top_main(const Arguments& arguments);
 int compare_main(const Arguments& arguments);
 int fit_main(const Arguments& arguments);
+int bench_main(const Arguments& arguments);
 int mark_main(const Arguments& arguments);
 int manual_main(const Arguments& arguments);
 int completion_main(const Arguments& arguments);

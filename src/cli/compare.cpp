@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "cli/analysis_sink.hpp"
+#include "cli/bench_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/html_option.hpp"
@@ -133,7 +134,7 @@ int compare_main(const Arguments& arguments) {
   Options options("compare", "A B",
                   "Sets two runs side by side, and says what changed from A to B. Each is a "
                   "recording, a log or a folder; FILE:N is its phase N, and FILE:MARK the phases "
-                  "with that mark.");
+                  "with that mark. Two files of benchmark results, gpuwhy's or NVBench's, are compared row by row.");
   bool as_json = false;
   std::string gpu_id;
   Arguments rules;
@@ -142,6 +143,7 @@ int compare_main(const Arguments& arguments) {
   options.list("--fail-if", "RULE", rules,
                "Exit 1 if B exceeds A by more than this: 'time>5%', 'energy>10%' or both");
   options.text("--gpu", "ID", gpu_id, "Compare only this GPU: its index, UUID or HOST/INDEX");
+  ResultComparer comparer(options);
   TableOption table(options);
   LogOptions logs(options);
   const Arguments words = options.parse(arguments);
@@ -158,11 +160,18 @@ int compare_main(const Arguments& arguments) {
   std::deque<AnalysisSink> sinks;
   std::vector<Findings> findings;
   Comparison comparison;
+  std::vector<std::optional<bench::Results>> benchmarks(files);
   for (std::size_t i = 0; i < files; ++i) {
-    logs.import({operands[i].path}, sinks.emplace_back(html.wanted(), operands.size()));
+    logs.import({operands[i].path}, sinks.emplace_back(html.wanted(), operands.size()), &benchmarks[i]);
     findings.push_back(sinks.back().finish());
     add_warnings(findings.back(), files == 1 ? "" : i == 0 ? "A: " : "B: ", comparison);
   }
+  if (const auto &a = benchmarks.front(), &b = benchmarks.back(); a || b) {
+    if (!a || !b) options.reject("Benchmark results can be compared only with benchmark results");
+    if (!operands[0].phase.empty() || !operands[1].phase.empty()) options.reject("Benchmark results have no phases");
+    return comparer.compare(*a, *b, gpu_id, gates, as_json, html);
+  }
+  comparer.refuse_flags();
   comparison.a = side_of(findings.front(), operands[0], gpu_id);
   comparison.b = side_of(findings.back(), operands[1], gpu_id);
   const auto run_a = measured_run(findings.front(), comparison.a, operands[0]);

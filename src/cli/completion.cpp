@@ -6,7 +6,7 @@
 namespace gpuwhy {
 namespace {
 
-bool takes_file(const Help::Flag& flag) { return flag.value == "FILE"; }
+bool takes_file(const Help::Flag& flag) { return flag.value == "FILE" || flag.value == "[FILE]"; }
 bool runs_a_command(const Help& help) { return help.operands.ends_with("COMMAND..."); }
 
 /// A description up to its first stop, less what would end a quote or one of zsh's fields.

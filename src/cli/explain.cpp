@@ -1,4 +1,5 @@
 #include "cli/analysis_sink.hpp"
+#include "cli/bench_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/html_option.hpp"
@@ -15,7 +16,7 @@ int explain_main(const Arguments& arguments) {
                   "Says what the GPU did, from gpuwhy's recordings, nvidia-smi's CSV, dmon output "
                   "or table, dcgmi dmon, or a trace of ncu, nsys or the PyTorch profiler, gzipped "
                   "or not. '-' is standard input. A folder or "
-                  "several files, one a node, make one report.");
+                  "several files, one a node, make one report. It also shows benchmark results.");
   bool as_json = false;
   bool list_phases = false;
   bool list_kernels = false;
@@ -41,7 +42,12 @@ int explain_main(const Arguments& arguments) {
     csv_file->write(text);
   });
   if (!csv_path.empty()) sinks.add(csv);
-  logs.import(files, sinks);
+  std::optional<bench::Results> benchmarks;
+  logs.import(files, sinks, &benchmarks);
+  if (benchmarks) {
+    explain_results(*benchmarks, files.front(), as_json, csv_path, html);
+    return 0;
+  }
 
   const Findings findings = sinks.finish();
   if (csv_path == "-" || html.takes_standard_output()) {

@@ -8,9 +8,8 @@
 #include "cli/log_options.hpp"
 
 namespace gpuwhy {
-namespace {
 
-bool holds_something_else(const std::string& path) {
+bool holds_no_page(const std::string& path) {
   std::error_code error;
   if (path.ends_with(".html") || !std::filesystem::is_regular_file(path, error)) return false;
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -18,8 +17,6 @@ bool holds_something_else(const std::string& path) {
   const std::string_view head = input.peek(1);
   return !head.empty() && !head.starts_with('<');
 }
-
-}  // namespace
 
 HtmlOption::HtmlOption(Options& options) : options_(options) {
   options.text("--html", "FILE", path_, "Also write the report as a page that works offline");
@@ -30,7 +27,7 @@ void HtmlOption::check(const Arguments& inputs, bool json_on_standard_output) co
     options_.reject("--html - needs standard output to itself");
   refuse_to_replace(path_, inputs, options_);
   // As in `explain --html *.csv` or `run --html ./train.sh 8`, which lack the page's name.
-  if (!takes_standard_output() && holds_something_else(path_))
+  if (!takes_standard_output() && holds_no_page(path_))
     options_.reject(path_ + " is no web page, and would be lost. Give --html a new name");
 }
 

@@ -4,6 +4,9 @@
 
 namespace gpuwhy {
 
+/// Whether `path` has content that a page should not replace.
+bool holds_no_page(const std::string& path);
+
 /// The flag --html.
 class HtmlOption {
  public:

@@ -26,7 +26,7 @@ std::string workload_names() {
 }
 
 /// Makes the first of the chosen GPUs the only one, for the workloads and for their watcher.
-GpuChoice first_gpu_only(GpuChoice choice) {
+GpuChoice first_gpu_only(const GpuChoice& choice) {
   if (!choice.gpus.empty() || !choice.visible_devices) setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
   const std::string list = choice.gpus.empty() ? choice.visible_devices.value_or("0") : choice.gpus;
   const std::string first = list == "all" ? "0" : list.substr(0, list.find(','));
@@ -49,7 +49,7 @@ LiveDemo::LiveDemo(Options& options) : options_(options) {
   options.text("--steps", "COUNT", steps_, "Run this many steps of each instead, to compare GPUs");
   options.text("--truth", "FILE", truth_path_,
                "Write each workload's limiter, times and speed as CSV");
-  watching_.emplace(options, true);
+  watching_ = std::make_unique<WatchOptions>(options, true);
 }
 
 std::vector<Workload> LiveDemo::chosen() const {

@@ -30,7 +30,7 @@ class LiveDemo {
   double seconds_ = kMissing;
   std::string steps_;
   std::string truth_path_;
-  std::optional<WatchOptions> watching_;
+  std::unique_ptr<WatchOptions> watching_;
 };
 
 }  // namespace gpuwhy

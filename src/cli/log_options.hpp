@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gpuwhy/bench/results.hpp>
+
 #include "cli/options.hpp"
 #include "import/importers.hpp"
 
@@ -11,7 +13,7 @@ class LogOptions {
   explicit LogOptions(Options& options);
 
   /// After parsing: streams the files and folders to `sink`.
-  void import(const Arguments& paths, RecordingSink& sink) const;
+  void import(const Arguments& paths, RecordingSink& sink, std::optional<bench::Results>* benchmarks = nullptr) const;
 
  private:
   const Options& options_;

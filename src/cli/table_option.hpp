@@ -14,11 +14,16 @@ class TableOption {
                  "A CSV file of more GPUs, as GPUWHY_TABLE also names one");
   }
 
-  /// After parsing: the built-in table with those rows.
-  GpuTable load() const {
+  static GpuTable site_table() {
     GpuTable table = GpuTable::built_in();
     if (const std::string path = environment("GPUWHY_TABLE"); !path.empty())
       add_gpu_table_file(path, table);
+    return table;
+  }
+
+  /// After parsing: the built-in table with those rows.
+  GpuTable load() const {
+    GpuTable table = site_table();
     for (const std::string& path : paths_) add_gpu_table_file(path, table);
     return table;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "bench/result_file.hpp"
 #include "import/decoding.hpp"
 #include "import/labelled.hpp"
 #include "import/line_reader.hpp"
@@ -107,6 +108,12 @@ void import_labelled(Input& input, const ImportOptions& options, RecordingSink& 
 }
 
 void import_text(Input& input, const ImportOptions& options, RecordingSink& sink) {
+  if (bench::is_result_file(head_of(input))) {
+    if (options.benchmarks == nullptr)
+      throw NotALog("holds benchmark results. Give it alone to `gpuwhy explain`, or with another to `gpuwhy compare`.");
+    *options.benchmarks = bench::read_result_file(input);
+    return;
+  }
   if (is_torch_trace(head_of(input))) {
     read_torch_trace(input, options, sink);
     return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gpuwhy/bench/results.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,8 @@ struct ImportOptions {
   std::string gpu_name;
   std::vector<std::string> columns;
   std::optional<DateOrder> date_order;
+  /// Where benchmark results go. Without it they are refused.
+  std::optional<bench::Results>* benchmarks = nullptr;
 };
 
 /// The first lines of a file.

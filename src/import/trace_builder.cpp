@@ -8,6 +8,12 @@
 #include "model/text.hpp"
 
 namespace gpuwhy {
+namespace {
+
+// An origin and a start are added.
+constexpr double kLatestPartNs = static_cast<double>(kLatestNs) / 2;
+
+}  // namespace
 
 TraceBuilder::Gpu& TraceBuilder::gpu(std::string_view id) {
   if (const auto found = gpus_.find(id); found != gpus_.end()) return found->second;
@@ -38,7 +44,7 @@ void TraceBuilder::describe(const Gpu& gpu, std::size_t index) {
 bool TraceBuilder::add(std::string_view device_id, const Shape& shape, long double start_ns,
                        long double duration_ns, double bytes) {
   constexpr long double kLongestNs = 1e15;  // Twelve days.
-  if (!(start_ns >= 0 && start_ns < kLatestNs / 2 && duration_ns >= 0 && duration_ns < kLongestNs))
+  if (!(start_ns >= 0 && start_ns < kLatestPartNs && duration_ns >= 0 && duration_ns < kLongestNs))
     return false;
   Gpu& found = working_gpu(device_id);
   found.events.push_back(
@@ -57,7 +63,7 @@ void TraceBuilder::add(std::string_view device_id, const Shape& shape, Profile p
 void TraceBuilder::finish(std::string_view if_empty, long double origin_ns) {
   if (working_ == 0) throw NotALog(std::string(if_empty));
   const std::int64_t origin =
-      origin_ns > 0 && origin_ns < kLatestNs / 2 ? std::llround(origin_ns) : 0;
+      origin_ns > 0 && origin_ns < kLatestPartNs ? std::llround(origin_ns) : 0;
   for (auto& [id, found] : gpus_) {
     if (!found.index) continue;
     const std::size_t index = *found.index;

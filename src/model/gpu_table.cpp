@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "model/architecture.hpp"
 #include "model/text.hpp"
@@ -87,7 +88,7 @@ void GpuTable::add(Cells titles, Cells cells) {
 const GpuSpec* GpuTable::find(std::string_view name) const {
   const std::string wanted = canonical(name);
   // From the end, so that a user's row comes before a built-in one.
-  const auto found = std::find_if(rows_.rbegin(), rows_.rend(), [&](const GpuSpec& row) {
+  const auto found = std::ranges::find_if(rows_ | std::views::reverse, [&](const GpuSpec& row) {
     return canonical(row.name) == wanted || canonical(row.driver_name) == wanted;
   });
   return found == rows_.rend() ? nullptr : &*found;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <gpuwhy/detail/clock_reason.hpp>
 #include <limits>
 #include <optional>
 #include <span>
@@ -114,14 +115,7 @@ constexpr std::optional<Channel> channel_named(std::string_view name) {
 }
 
 /// The bits of `Channel::kClockReasons`.
-namespace clock_reason {
-inline constexpr unsigned kIdle = 0x1;
-inline constexpr unsigned kPowerCap = 0x4;
-inline constexpr unsigned kHardwareSlowdown = 0x8;
-inline constexpr unsigned kSoftwareThermal = 0x20;
-inline constexpr unsigned kHardwareThermal = 0x40;
-inline constexpr unsigned kPowerBrake = 0x80;
-}  // namespace clock_reason
+namespace clock_reason = detail::clock_reason;
 
 /// One value a channel, `kMissing` until set.
 struct Readings {

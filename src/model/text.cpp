@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <gpuwhy/detail/utf8.hpp>
 #include <memory>
 #include <utility>
 
@@ -13,50 +14,20 @@
 namespace gpuwhy {
 namespace {
 
-constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
-
-struct CodePoint {
-  char32_t value;
-  std::size_t bytes;
-  bool valid;
-};
-
-CodePoint first_code_point(std::string_view text) {
-  constexpr CodePoint kInvalid{0xFFFD, 1, false};
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1, true};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return kInvalid;
-  char32_t value = lead & (0x7FU >> bytes);
-  for (std::size_t i = 1; i < bytes; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if ((next & 0xC0) != 0x80) return kInvalid;
-    value = value << 6 | (next & 0x3FU);
-  }
-  const bool overlong = (bytes == 3 && value < 0x800) || (bytes == 4 && value < 0x10000);
-  if (overlong || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF)) return kInvalid;
-  return {value, bytes, true};
-}
-
-std::string replace_where(std::string_view text, bool (*unwanted)(char32_t)) {
-  std::string result;
-  result.reserve(text.size());
-  while (!text.empty()) {
-    const CodePoint point = first_code_point(text);
-    result += point.valid && !unwanted(point.value) ? text.substr(0, point.bytes) : kReplacement;
-    text.remove_prefix(point.bytes);
-  }
-  return result;
-}
-
-bool steers_terminal(char32_t c) {
-  const bool reorders_text = (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
-  return c < 0x20 || (c >= 0x7F && c <= 0x9F) || reorders_text;
-}
+using detail::CodePoint;
+using detail::first_code_point;
+using detail::replace_where;
+using detail::steers_terminal;
 
 std::size_t columns(char32_t c) {
   const bool wide = (c >= 0x2E80 && c <= 0xD7A3) || (c >= 0xFF01 && c <= 0xFF60) || c >= 0x1F300;
   return wide ? 2 : 1;
+}
+
+std::string in_ms_or_us(double seconds) {
+  const bool in_ms = seconds >= 0.0009995;
+  const double value = seconds * (in_ms ? 1e3 : 1e6);
+  return fmt::format("{:.{}f} {}", value, value < 9.95 ? 1 : 0, in_ms ? "ms" : "µs");
 }
 
 }  // namespace
@@ -160,10 +131,7 @@ std::string without_numbers(std::string_view text) {
 }
 
 std::string format_fine_duration(double seconds) {
-  if (seconds >= 0.9995) return format_duration(seconds);
-  const bool in_ms = seconds >= 0.0009995;
-  const double value = seconds * (in_ms ? 1e3 : 1e6);
-  return fmt::format("{:.{}f} {}", value, value < 9.95 ? 1 : 0, in_ms ? "ms" : "µs");
+  return seconds >= 0.9995 ? format_duration(seconds) : in_ms_or_us(seconds);
 }
 
 std::string with_commas(double count) {
@@ -173,7 +141,7 @@ std::string with_commas(double count) {
 }
 
 std::string format_duration(double seconds) {
-  if (seconds > 0 && seconds < 0.00095) return format_fine_duration(seconds);
+  if (seconds > 0 && seconds < 0.00095) return in_ms_or_us(seconds);
   if (seconds < 0.095) return fmt::format("{:.0f} ms", seconds * 1e3);
   if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
   if (seconds < 300) return fmt::format("{:.0f} s", seconds);

@@ -97,7 +97,8 @@ cupti::Status PmReader::choose_metrics(std::size_t ordinal) {
   availability_.resize(available.size);
   available.image = availability_.data();
   if (const cupti::Status status = api_.availability(&available)) return status;
-  const PmMetrics& metrics = metrics_.emplace(api_, chip.chip, availability_.data());
+  metrics_ = std::make_unique<PmMetrics>(api_, chip.chip, availability_.data());
+  const PmMetrics& metrics = *metrics_;
   return metrics.has(Channel::kSm) ? cupti::kSuccess : cupti::kNotSupported;
 }
 

@@ -32,7 +32,7 @@ class PmReader {
 
   cupti::SamplingApi api_;
   std::vector<std::uint8_t> availability_;
-  std::optional<PmMetrics> metrics_;
+  std::unique_ptr<PmMetrics> metrics_;
   cupti::Sampler sampler_ = nullptr;
   std::vector<std::uint8_t> data_;
   bool skip_next_ = true;

@@ -27,6 +27,11 @@ std::string escaped(std::string_view text) {
 
 }  // namespace
 
+std::string Markup::with_numbers(std::string tag, std::initializer_list<std::pair<const char*, double>> numbers) {
+  for (const auto& [name, value] : numbers) tag += fmt::format(" {}={:.1f}", name, value);
+  return tag;
+}
+
 void Markup::open(std::string_view tag) { html_ += fmt::format("<{}>", tag); }
 
 void Markup::close(std::string_view tag) {

@@ -22,6 +22,11 @@ class Markup {
     close(tag);
   }
 
+  /// An SVG element, with more attributes that are numbers.
+  void shape(const char* tag, std::initializer_list<std::pair<const char*, double>> numbers, const auto& content) {
+    element(with_numbers(tag, numbers).c_str(), content);
+  }
+
   void text(std::string_view words);
   void note(const Note& note);
   void warnings(const std::vector<std::string>& warnings);
@@ -51,6 +56,7 @@ class Markup {
   std::string page(std::string_view title) const;
 
  private:
+  static std::string with_numbers(std::string tag, std::initializer_list<std::pair<const char*, double>> numbers);
   void open(std::string_view tag);
   void close(std::string_view tag);
 

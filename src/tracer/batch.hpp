@@ -102,7 +102,7 @@ void visit_entries_of(std::string_view batch, const auto& visit) {
     if (head.size > batch.size()) return;
     const auto offer = [&]<class Entry>(Entry entry) {
       if (head.tag != Entry::kTag || head.size < sizeof entry) return;
-      std::memcpy(&entry, batch.data(), sizeof entry);
+      batch.copy(reinterpret_cast<char*>(&entry), sizeof entry);
       visit(entry, batch.substr(sizeof entry, head.size - sizeof entry));
     };
     (offer(Entries{}), ...);

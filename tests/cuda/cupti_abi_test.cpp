@@ -68,7 +68,7 @@ TEST(CuptiAbi, RecordsStartAlikeInEveryVersion) {
 }
 
 #define SAME_CALL(Ours, last, Theirs, their_last)             \
-  EXPECT_EQ(Ours{}.header.size, Theirs##_Params_STRUCT_SIZE); \
+  EXPECT_EQ(std::remove_cv_t<Ours>{}.header.size, Theirs##_Params_STRUCT_SIZE); \
   SAME_PLACE(Ours, last, Theirs##_Params, their_last)
 
 TEST(CuptiAbi, SamplingCallsHaveTheSameSizeAndEnd) {

@@ -1,19 +1,22 @@
 // A stand-in libcuda.so.1 for two GPUs, on which every kernel takes a millisecond and does nothing.
+// The benchmark library's kernels go to the simulation instead.
 
 #include "standin/cuda.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <set>
 #include <thread>
 
 #include "cuda/driver_api.hpp"
+#include "standin/simulation.hpp"
 
 namespace {
 
-using namespace gpuwhy::cuda;
+using namespace gpuwhy::detail::cuda;
 
-constexpr Status kNotInitialised = 3;
+constexpr Status kNotInitialised = 3, kNoDevice = 100;
 
 bool initialised = false;
 std::uint64_t free_at_ns = 0;
@@ -44,34 +47,30 @@ extern "C" {
 
 Status cuInit(unsigned /*flags*/) {
   const char* path = std::getenv("CUDA_INJECTION64_PATH");
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): as the real driver does
   void* tool = initialised || path == nullptr ? nullptr : dlopen(path, RTLD_NOW);
   if (tool != nullptr) Function<>(tool, {"InitializeInjection"})();
   initialised = true;
-  return kSuccess;
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr && *visible == 0 ? kNoDevice : kSuccess;
 }
 Status cuDriverGetVersion(int* version) { return answer(version, 13000); }
 Status cuDeviceGetCount(int* count) { return answer(count, initialised ? 2 : 0); }
 Status cuDeviceGetUuid_v2(Uuid* uuid, int device) {
   return answer(uuid, {static_cast<unsigned char>(0xa0 + device)});  // As the stand-in NVML's.
 }
-Status cuDeviceGetAttribute(int* value, int /*attribute*/, int /*device*/) {
-  return answer(value, 132);
-}
 Status cuDevicePrimaryCtxRetain(Context* context, int /*device*/) { return answer(context, {}); }
 Status cuCtxSetCurrent(Context /*context*/) { return kSuccess; }
-Status cuModuleLoadData(Module* module, const void* /*image*/) { return answer(module, {}); }
-Status cuMemAlloc_v2(Address* /*address*/, std::size_t /*bytes*/) {
-  return std::getenv("STANDIN_CUDA_FULL") != nullptr ? 2 : kSuccess;
-}
-Status cuMemAllocHost_v2(void** /*address*/, std::size_t /*bytes*/) { return kSuccess; }
 
 Status cuModuleGetFunction(const char** kernel, Module /*module*/, const char* name) {
-  return answer(kernel, name);
+  static std::set<std::string> names;
+  return answer(kernel, names.emplace(name).first->c_str());
 }
 
 Status cuLaunchKernel(const char* kernel, unsigned blocks, unsigned /*y*/, unsigned /*z*/,
                       unsigned threads, unsigned /*y*/, unsigned /*z*/, unsigned /*shared*/,
-                      void* /*stream*/, void** /*arguments*/, void** /*extras*/) {
+                      void* /*stream*/, void** arguments, void** /*extras*/) {
+  if (standin::simulate_launch(kernel, blocks, arguments)) return kSuccess;
   standin::submit({.name = kernel, .blocks = blocks, .threads = threads}, 1'000'000);
   return kSuccess;
 }
@@ -85,7 +84,7 @@ Status cuMemcpyHtoDAsync_v2(Address /*to*/, const void* /*from*/, std::size_t by
 Status cuCtxSynchronize() {
   std::this_thread::sleep_for(
       std::chrono::nanoseconds(free_at_ns - std::min(now_ns(), free_at_ns)));
-  return kSuccess;
+  return standin::simulate_wait();
 }
 }
 // NOLINTEND(misc-use-internal-linkage,readability-identifier-naming)

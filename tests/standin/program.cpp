@@ -40,6 +40,7 @@ void call_nvtx(nvtx::CoreSlot slot, Arguments... arguments) {
   static const nvtx::Callbacks callbacks{sizeof callbacks, slots_of};
   const char* path = std::getenv("NVTX_INJECTION64_PATH");
   if (core_functions[slot] == nullptr && path != nullptr) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): as NVTX does
     gpuwhy::cupti::Function<nvtx::GetExport>(dlopen(path, RTLD_LAZY), {"InitializeInjectionNvtx2"})(
         [](std::uint32_t) -> const void* { return &callbacks; });
   }
