@@ -50,7 +50,7 @@ def written_to_dram(line: list[str | Path], log: Path) -> list[float]:
     """By ncu, for each row."""
     flags = ["--clock-control", "none", "--profile-from-start", "off", "--print-units", "base"]
     flags += ["--metrics", "dram__bytes_write.sum", "--csv", "--log-file", str(log)]
-    subprocess.run(["ncu", *flags, *line, "-q", "--profile"], check=True)
+    subprocess.run(["ncu", *flags, line[0], "-q", "--profile", *line[1:]], check=True)
     table = csv.DictReader(text for text in log.read_text().splitlines() if text.startswith('"'))
     return [float(row["Metric Value"].replace(",", "")) for row in table]
 

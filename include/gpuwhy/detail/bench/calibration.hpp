@@ -14,7 +14,7 @@ struct Calibration {
   bool is_plausible = false;
 
   /// How far work that writes nothing moves the delay, beyond the intervals.
-  static constexpr double kSystematicS = 0.2e-6;
+  static constexpr double kSystematicS = 0.35e-6;
 
   /// `delay_s` is the sum of the delays after fills of `bytes` in all, less the idle ones.
   static Calibration from(const Estimate& idle_delay_s, const Estimate& delay_s, double bytes, double sweep_bytes_s) {

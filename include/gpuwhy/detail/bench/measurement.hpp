@@ -151,8 +151,8 @@ class Measurement {
     const double rated_mhz = on_.gpu.device().sm_clock_mhz;
     if (!throttle.empty()) {
       warnings.push_back("The GPU was throttled (" + throttle + "), so this may not repeat.");
-    } else if (timing_.sm_clock_mhz < 0.9 * rated_mhz) {
-      warnings.push_back("The clock was over 10% under the rated " + fixed(rated_mhz, 0) + " MHz.");
+    } else if (timing_.sm_clock_mhz < 0.95 * rated_mhz) {
+      warnings.push_back("The clock was over 5% under the rated " + fixed(rated_mhz, 0) + " MHz.");
     }
     if (sampler_.synchronises() && !has(exec_tag::sync)) {
       warnings.emplace_back("The work waits for the GPU, or has too many launches to queue, so launch delay is in its time. exec_tag::sync says so sooner.");
