@@ -3,12 +3,18 @@ project(gpuwhy VERSION 0.1.0 LANGUAGES CXX)
 
 add_library(gpuwhy_headers INTERFACE)
 add_library(gpuwhy::gpuwhy ALIAS gpuwhy_headers)
-target_include_directories(gpuwhy_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(gpuwhy_headers INTERFACE cxx_std_17)
+target_include_directories(gpuwhy_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(gpuwhy_headers INTERFACE cxx_std_17 cuda_std_17)
 target_link_libraries(gpuwhy_headers INTERFACE ${CMAKE_DL_LIBS})
 
 # As a subproject, gpuwhy is its dependency-free headers and nothing else.
 if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+include(cmake/headers.cmake)
+option(GPUWHY_PROGRAM "Build the program; without it only the headers are installed" ON)
+if(NOT GPUWHY_PROGRAM)
   return()
 endif()
 

@@ -1,8 +1,6 @@
 # What is installed, and the tarball, .deb and RPM that CPack makes of it.
-include(GNUInstallDirs)
 
 install(TARGETS gpuwhy)
-install(DIRECTORY include/gpuwhy TYPE INCLUDE)
 install(FILES README.md LICENSE NOTICE TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN *.in EXCLUDE)
 
@@ -47,7 +45,7 @@ set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_COMPRESSION_TYPE xz)
 # Newer rpmbuild defaults to a format that RHEL 8 cannot read.
 set(CPACK_RPM_SPEC_MORE_DEFINE "%define _rpmformat 4\n%define _build_id_links none")
-foreach(folder man man/man1 bash-completion bash-completion/completions fish
+foreach(folder cmake man man/man1 bash-completion bash-completion/completions fish
         fish/vendor_completions.d zsh zsh/site-functions)
   list(APPEND CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/${folder})
 endforeach()

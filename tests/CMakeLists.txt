@@ -38,6 +38,9 @@ if(NOT CUPTI_INCLUDE_DIR OR NOT CUPTI_LIBRARY)
   message(STATUS "No CUPTI, so the project's declarations and counters are not held against it")
   list(FILTER sources EXCLUDE REGEX "cupti_abi_test|pm_metrics_test")
 endif()
+if(GPUWHY_SANITIZE)
+  list(FILTER sources EXCLUDE REGEX "pm_metrics_test")  # ASan refuses how CUPTI opens its helper.
+endif()
 if(PTXAS)
   add_test(NAME demo_kernels COMMAND ${PTXAS} --warning-as-error -arch=sm_75 -o /dev/null
            ${PROJECT_SOURCE_DIR}/src/workloads/kernels.ptx)

@@ -81,11 +81,14 @@ def seeds() -> dict[str, list[bytes]]:
         "ncu": ncu_seeds(),
         "nsys": [NSYS.encode()],
         "torch": [TORCH.encode()],
-        "recording": [path.read_bytes() for path in (DATA / "formats").iterdir()],
+        "recording": [path.read_bytes() for path in DATA.glob("formats/*.gpuwhy")],
     }
     logs = [group[0] for group in found.values()]
     found["packed"] = [*logs, *map(gzip.compress, logs), smi.decode().encode("utf-16")]
     found["packed"].append(b"0: power.draw\nn1: # gpu pwr\n0: 70 W\nn1: 0 70\n")
+    found["benchmarks"] = [
+        path.read_bytes() for path in (*DATA.glob("formats/*.json"), *DATA.glob("bench/*"))
+    ]
     return found
 
 

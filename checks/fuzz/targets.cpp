@@ -2,12 +2,16 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <gpuwhy/detail/bench/csv.hpp>
+#include <gpuwhy/detail/bench/markdown.hpp>
 #include <map>
 
 #include "analysis/analyzer.hpp"
+#include "bench/result_file.hpp"
 #include "import/importers.hpp"
 #include "import/line_reader.hpp"
 #include "import/torch_trace.hpp"
+#include "report/benchmarks.hpp"
 #include "report/fit.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
@@ -70,6 +74,21 @@ void read_recording(std::string_view bytes, RecordingSink& sink) {
   store::read_recording(input, sink);
 }
 
+/// Benchmark results have reports of their own, and leave the sink empty.
+void read_benchmarks(std::string_view bytes, RecordingSink& /*sink*/) {
+  Input input(-1, bytes);
+  const bench::Results results = bench::read_result_file(input);
+  std::string text = bench::internal::markdown(results) + bench::internal::results_csv(results) +
+                     html_results(results, "");
+  const std::string json = bench::internal::results_json(results);
+  Input again(-1, json);
+  const bench::Results copy = bench::read_result_file(again);
+  const auto time = static_cast<bench::ComparedTime>(bytes.size() % 4);
+  const bench::ResultComparison comparison = bench::compare_results(results, copy, time, {});
+  text += text_comparison(comparison, false) + html_comparison(comparison, results, copy);
+  if (text.find('\x1b') != std::string::npos) std::abort();
+}
+
 std::string fit_text(const Findings& findings) {
   const GpuTable& table = GpuTable::built_in();
   if (findings.gpus.empty()) return "";
@@ -89,6 +108,7 @@ Target chosen_target() {
                                                  {"ncu", read_log<kNcuImporter>},
                                                  {"nsys", read_log<kNsysImporter>},
                                                  {"torch", read_torch},
+                                                 {"benchmarks", read_benchmarks},
                                                  {"recording", read_recording}};
   return targets.at(environment("FUZZ_TARGET"));
 }

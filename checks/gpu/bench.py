@@ -68,7 +68,10 @@ def write_back(_gpuwhy: str, folder: Path) -> bool:
         print(f"  {key}: {ours / 1e6:.1f} MB left, by ncu {theirs / 1e6:.1f}")
     reads = rows_of(measure([*sizes, *chosen("read_only")], folder / "read.json"))
     left = [row["left_in_l2_bytes"] for row in reads.values()]
-    print("  reads:", *(f"{e['median'] / 1e6:.1f} ± {(e['high'] - e['low']) / 2e6:.1f} MB;" for e in left))
+    print(
+        "  reads:",
+        *(f"{e['median'] / 1e6:.1f} ± {(e['high'] - e['low']) / 2e6:.1f} MB;" for e in left),
+    )
     print(f"write-back: {worst:.1%} from ncu at worst")
     return worst <= 0.25 and all(estimate["low"] <= 0 for estimate in left)
 
@@ -91,7 +94,9 @@ def suite(gpuwhy: str, folder: Path) -> bool:
     results = measure([gpuwhy, "bench"], folder / "suite.json")
     rows = rows_of(results)
     shares = [
-        row["bandwidth_pct"][kind] or 0 for row in rows.values() for kind in ("drained", "sustained")
+        row["bandwidth_pct"][kind] or 0
+        for row in rows.values()
+        for kind in ("drained", "sustained")
     ]
     fill, memset = (rows[name, 1 << 28]["bandwidth_gb_s"]["drained"] for name in ("fill", "memset"))
     print(
@@ -124,7 +129,9 @@ def styles(_gpuwhy: str, folder: Path) -> bool:
 
 
 def verdicts(gpuwhy: str, a: Path, b: Path) -> list[Json]:
-    rows: list[Json] = json.loads(subprocess.check_output([gpuwhy, "compare", "--json", a, b]))["rows"]
+    rows: list[Json] = json.loads(subprocess.check_output([gpuwhy, "compare", "--json", a, b]))[
+        "rows"
+    ]
     return rows
 
 

@@ -50,15 +50,18 @@ enum class Way { kPlain, kRotating, kWithHelper, kPlanted };
 
 template <bool kReads, bool kWrites, Way kWay = Way::kPlain>
 void stream(State& state) {
-  const std::size_t blocks = state.get_int64("Bytes") * (kWay == Way::kPlanted ? stretch() : 1) / kBlockBytes;
-  const std::size_t bytes = blocks * kBlockBytes, copies = kWay == Way::kRotating ? (1 << 30) / bytes : 1;
+  const std::size_t blocks =
+      state.get_int64("Bytes") * (kWay == Way::kPlanted ? stretch() : 1) / kBlockBytes;
+  const std::size_t bytes = blocks * kBlockBytes,
+                    copies = kWay == Way::kRotating ? (1 << 30) / bytes : 1;
   const Buffer to(kWrites ? bytes * copies : 1), from(kReads ? bytes * copies : 1);
   state.add_global_memory_reads<char>(kReads ? bytes : 0);
   state.add_global_memory_writes<char>(kWrites ? bytes : 0);
   std::size_t turn = 0;
   const auto work = [&](Launch& launch) {
     const std::size_t offset = turn++ % copies * bytes / sizeof(uint4);
-    move<kReads, kWrites><<<blocks, 256, 0, launch.get_stream()>>>(to.data + offset, from.data + offset);
+    move<kReads, kWrites>
+        <<<blocks, 256, 0, launch.get_stream()>>>(to.data + offset, from.data + offset);
   };
   state.exec(work);
 #ifdef WITH_NVBENCH
@@ -76,7 +79,8 @@ void cub_fill(State& state) {
   const Buffer to(bytes);
   state.add_global_memory_writes<char>(bytes);
   state.exec([&](Launch& launch) {
-    cub::DeviceFor::Bulk(static_cast<int>(bytes / 4), Set{reinterpret_cast<int*>(to.data)}, launch.get_stream());
+    cub::DeviceFor::Bulk(static_cast<int>(bytes / 4), Set{reinterpret_cast<int*>(to.data)},
+                         launch.get_stream());
   });
 }
 
@@ -89,7 +93,9 @@ __global__ void chain(float* result, int steps) {
 void arithmetic(State& state) {
   const Buffer result(4);
   const int steps = 22'000 * stretch();
-  state.exec([&](Launch& launch) { chain<<<132, 256, 0, launch.get_stream()>>>(reinterpret_cast<float*>(result.data), steps); });
+  state.exec([&](Launch& launch) {
+    chain<<<132, 256, 0, launch.get_stream()>>>(reinterpret_cast<float*>(result.data), steps);
+  });
 }
 
 void fill(State& state) { stream<false, true>(state); }

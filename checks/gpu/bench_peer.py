@@ -36,7 +36,12 @@ def their_us(row: dict[str, float]) -> float:
 
 
 def times(peer: str, folder: Path) -> None:
-    kernels = ["-a", "Bytes[pow2]=[20,24,28,30]", "--no-batch", *chosen("fill", "read_only", "copy")]
+    kernels = [
+        "-a",
+        "Bytes[pow2]=[20,24,28,30]",
+        "--no-batch",
+        *chosen("fill", "read_only", "copy"),
+    ]
     line: list[Any] = [program(folder, "bench_kernels"), "--dirty-start", *kernels]
     ours = rows_of(measure(line, folder / "times.json"))
     theirs = their_rows([peer, *ENTROPY, *kernels], folder / "times.nvbench.json")

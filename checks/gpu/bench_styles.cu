@@ -41,7 +41,9 @@ void style(State& state) {
     });
   }
   if (how == "late-load") {
-    state.exec([&](Launch& launch) { (++calls < 20 ? stay_busy<0> : stay_busy<1>)<<<1, 1, 0, launch.get_stream()>>>(100'000); });
+    state.exec([&](Launch& launch) {
+      (++calls < 20 ? stay_busy<0> : stay_busy<1>)<<<1, 1, 0, launch.get_stream()>>>(100'000);
+    });
   }
   if (how == "set-up") {
     state.exec([&](Launch& launch, Timer& timer) {
@@ -57,7 +59,8 @@ void style(State& state) {
     });
   }
 }
-GPUWHY_BENCH(style).add_string_axis("How", {"plain", "graph", "sync", "untagged", "default-stream", "slow-host", "late-load", "set-up", "many"});
+GPUWHY_BENCH(style).add_string_axis("How", {"plain", "graph", "sync", "untagged", "default-stream",
+                                            "slow-host", "late-load", "set-up", "many"});
 
 template <class T>
 void thrust_sort(State& state) {

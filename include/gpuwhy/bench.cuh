@@ -15,7 +15,8 @@ inline int run(int argc, const char* const* argv) {
   internal::Host host;
   host.select_device = [](int id) {
     const cudaError_t status = cudaSetDevice(id);
-    if (status != cudaSuccess) throw Error(std::string("CUDA could not open the GPU: ") + cudaGetErrorString(status) + ".");
+    if (status != cudaSuccess)
+      throw Error(std::string("CUDA could not open the GPU: ") + cudaGetErrorString(status) + ".");
   };
   host.take_launch_error = []() -> const char* {
     const cudaError_t status = cudaGetLastError();

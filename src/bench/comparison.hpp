@@ -12,9 +12,13 @@ using internal::Change;
 using internal::Margin;
 
 enum class ComparedTime : unsigned char { kKernel, kDrained, kSustained, kHot };
-inline constexpr std::array<std::string_view, 4> kComparedTimeNames = {"kernel", "drained", "sustained", "hot"};
+inline constexpr std::array<std::string_view, 4> kComparedTimeNames = {"kernel", "drained",
+                                                                       "sustained", "hot"};
 
 std::string_view name(Change change);
+
+/// What two runs of one binary differed by on an H100, at most.
+Margin usual_margin(ComparedTime time);
 
 /// A row that both files measured.
 struct RowPair {
@@ -26,7 +30,9 @@ struct RowPair {
   std::string note;
 
   double change_pct() const { return 100 * (b_s.median / a_s.median - 1); }
-  double doubt_pct() const { return 100 * std::hypot(a_s.half_width(), b_s.half_width()) / a_s.median; }
+  double doubt_pct() const {
+    return 100 * std::hypot(a_s.half_width(), b_s.half_width()) / a_s.median;
+  }
   std::string label() const { return settings.empty() ? benchmark : benchmark + " " + settings; }
 };
 
@@ -47,6 +53,7 @@ struct ResultComparison {
 };
 
 /// GPUs are paired in order. Throws `Error` if no row is in both.
-ResultComparison compare_results(const Results& a, const Results& b, ComparedTime time, const Margin& margin);
+ResultComparison compare_results(const Results& a, const Results& b, ComparedTime time,
+                                 const Margin& margin);
 
 }  // namespace gpuwhy::bench

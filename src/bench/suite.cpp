@@ -28,7 +28,8 @@ Benchmark::Function memory_benchmark(const std::string& name, int inputs, int ou
     state.add_global_memory_writes<float>(outputs * count);
     internal::Gpu& gpu = state.internal_gpu();
     auto* const kernel = gpu.kernel(memory_ptx(), ("bench_" + name).c_str());
-    const std::size_t vectors = count / 4, blocks = (vectors + kVectorsPerBlock - 1) / kVectorsPerBlock;
+    const std::size_t vectors = count / 4,
+                      blocks = (vectors + kVectorsPerBlock - 1) / kVectorsPerBlock;
     state.exec([&](Launch&) { gpu.launch(kernel, blocks, kSuiteThreads, a, b, c, vectors); });
   };
 }
@@ -49,16 +50,21 @@ double lanes_of(const std::string& pipe, const Device& device, const GpuTable& t
   if (pipe == "tensor") {
     // Data sheets quote this at a clock of their own, and the true figure is a power of two.
     if (spec == nullptr) return kNotMeasured;
-    return std::exp2(std::round(std::log2(spec->tensor_tflops * 1e6 / 2 / spec->sm_count / spec->boost_mhz)));
+    return std::exp2(
+        std::round(std::log2(spec->tensor_tflops * 1e6 / 2 / spec->sm_count / spec->boost_mhz)));
   }
   for (const GpuSpec& row : table.rows()) {
-    if (spec == nullptr && std::abs(row.capability - device.major - device.minor / 10.0) < 0.01) spec = &row;
+    if (spec == nullptr && std::abs(row.capability - device.major - device.minor / 10.0) < 0.01)
+      spec = &row;
   }
   if (spec == nullptr) return kNotMeasured;
-  return pipe == "fp32" ? spec->fp32_lanes : pipe == "fp64" ? spec->fp64_lanes : spec->integer_lanes;
+  return pipe == "fp32"   ? spec->fp32_lanes
+         : pipe == "fp64" ? spec->fp64_lanes
+                          : spec->integer_lanes;
 }
 
-Benchmark::Function arithmetic_benchmark(const std::string& pipe, const std::string& type, const GpuTable& table) {
+Benchmark::Function arithmetic_benchmark(const std::string& pipe, const std::string& type,
+                                         const GpuTable& table) {
   return [pipe, type, &table](State& state) {
     const Device& device = state.get_device();
     const double lanes = lanes_of(pipe, device, table);
@@ -66,16 +72,20 @@ Benchmark::Function arithmetic_benchmark(const std::string& pipe, const std::str
       state.skip("This GPU has no tensor cores.");
       return;
     }
-    const ArithmeticKernel code = pipe == "tensor" ? tensor_kernel(device.major == 9) : multiply_add_kernel(type);
+    const ArithmeticKernel code =
+        pipe == "tensor" ? tensor_kernel(device.major == 9) : multiply_add_kernel(type);
     const std::size_t blocks = std::size_t{code.blocks_per_sm} * device.sm_count;
     constexpr double kCycles = 2e6;  // About a millisecond, which hides the launch.
-    const auto rounds = static_cast<unsigned>(std::ceil(kCycles * 2 * or_else(lanes, 64) / code.operations_per_round / code.blocks_per_sm));
-    state.add_rate(pipe == "integer" ? "OP/s" : "FLOP/s", code.operations_per_round * rounds * static_cast<double>(blocks),
+    const auto rounds = static_cast<unsigned>(std::ceil(
+        kCycles * 2 * or_else(lanes, 64) / code.operations_per_round / code.blocks_per_sm));
+    state.add_rate(pipe == "integer" ? "OP/s" : "FLOP/s",
+                   code.operations_per_round * rounds * static_cast<double>(blocks),
                    2e6 * lanes * device.sm_count * device.sm_clock_mhz);
     internal::Gpu& gpu = state.internal_gpu();
     auto* const kernel = gpu.kernel(code.ptx, "bench_arithmetic");
     auto* const result = state.allocate<double>(1);
-    state.exec(exec_tag::no_batch, [&](Launch&) { gpu.launch(kernel, blocks, kSuiteThreads, result, rounds); });
+    state.exec(exec_tag::no_batch,
+               [&](Launch&) { gpu.launch(kernel, blocks, kSuiteThreads, result, rounds); });
   };
 }
 
@@ -88,10 +98,13 @@ void launch_latency(State& state) {
   internal::Gpu& gpu = state.internal_gpu();
   auto* const kernel = gpu.kernel(memory_ptx(), "bench_empty");
   const bool waits = mode == "sync";
-  state.exec(waits ? exec_tag::sync : mode == "graph" ? exec_tag::graph : exec_tag::none, [&](Launch&) {
-    gpu.launch(kernel, 1, 32);
-    if (waits) gpu.wait();
-  });
+  state.exec(waits             ? exec_tag::sync
+             : mode == "graph" ? exec_tag::graph
+                               : exec_tag::none,
+             [&](Launch&) {
+               gpu.launch(kernel, 1, 32);
+               if (waits) gpu.wait();
+             });
 }
 
 /// The largest size, the rate, or each kind of launch.
@@ -104,16 +117,19 @@ void add_conclusions(const Table& table, const Device& device, internal::Grid& g
       if (largest == nullptr || row.elements > largest->elements) largest = &row;
     } else if (!row.counters.empty()) {
       const Counter& rate = row.counters.front();
-      grid.push_back({table.name, with_prefix(row.shown(rate), rate.name), with_prefix(rate.peak, rate.name),
+      grid.push_back({table.name, with_prefix(row.shown(rate), rate.name),
+                      with_prefix(rate.peak, rate.name),
                       percent_text(row.shown(rate) / rate.peak)});
     } else if (row.timing.hot_s.known()) {
-      grid.push_back({table.name + ", " + row.values.front(), time_text(row.timing.hot_s.median), "", ""});
+      grid.push_back(
+          {table.name + ", " + row.values.front(), time_text(row.timing.hot_s.median), "", ""});
     }
   }
   if (largest == nullptr) return;
   const double bytes_s = largest->bytes_s(largest->timing.drained_s());
-  grid.push_back({table.name + ", " + shown_value(table.axes.front(), largest->values.front()), bandwidth_text(bytes_s),
-                  bandwidth_text(device.dram_peak_bytes_s), percent_text(bytes_s / device.dram_peak_bytes_s)});
+  grid.push_back({table.name + ", " + shown_value(table.axes.front(), largest->values.front()),
+                  bandwidth_text(bytes_s), bandwidth_text(device.dram_peak_bytes_s),
+                  percent_text(bytes_s / device.dram_peak_bytes_s)});
 }
 
 }  // namespace
@@ -124,10 +140,13 @@ internal::Registry built_in_suite(const GpuTable& table) {
     suite.emplace_back(name).add_function({}, std::move(function));
     return suite.back();
   };
-  for (const auto& [name, inputs, outputs] : {std::tuple{"fill", 0, 1}, {"read", 1, 0}, {"copy", 1, 1}, {"triad", 2, 1}})
-    add(name, memory_benchmark(name, inputs, outputs)).add_int64_power_of_two_axis("Elements", range(16, 28));
+  for (const auto& [name, inputs, outputs] :
+       {std::tuple{"fill", 0, 1}, {"read", 1, 0}, {"copy", 1, 1}, {"triad", 2, 1}})
+    add(name, memory_benchmark(name, inputs, outputs))
+        .add_int64_power_of_two_axis("Elements", range(16, 28));
   add("memset", driver_memset).add_int64_power_of_two_axis("Elements", {28});
-  for (const auto& [pipe, type] : {std::pair{"fp32", "f32"}, {"fp64", "f64"}, {"integer", "s32"}, {"tensor", ""}})
+  for (const auto& [pipe, type] :
+       {std::pair{"fp32", "f32"}, {"fp64", "f64"}, {"integer", "s32"}, {"tensor", ""}})
     add(pipe, arithmetic_benchmark(pipe, type, table));
   add("launch", launch_latency).add_string_axis("Mode", {"stream", "graph", "sync"});
   return suite;
@@ -139,7 +158,8 @@ std::string suite_conclusion(const Results& results) {
     internal::Grid grid = {{"Benchmark", "Measured", "Peak", "Share"}};
     for (const Table& table : results.tables) add_conclusions(table, device, grid);
     if (grid.size() <= 2) continue;
-    text += "## " + internal::table_title({.name = "Against the peaks"}, device, results) + "\n\n" + internal::markdown_grid(grid) + "\n";
+    text += "## " + internal::table_title({.name = "Against the peaks"}, device, results) + "\n\n" +
+            internal::markdown_grid(grid) + "\n";
   }
   return text;
 }

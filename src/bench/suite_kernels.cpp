@@ -19,16 +19,19 @@ std::string each(int count, std::string_view line) {
 /// "{%x8, %x9, ...}".
 std::string registers(std::string_view name, int first, int count) {
   std::string text;
-  for (int i = 0; i < count; ++i) text += fmt::format("{}%{}{}", i == 0 ? "{" : ", ", name, first + i);
+  for (int i = 0; i < count; ++i)
+    text += fmt::format("{}%{}{}", i == 0 ? "{" : ", ", name, first + i);
   return text + "}";
 }
 
-/// A thread has two vectors, 4 KiB apart. `ending` follows the loads of `inputs` arrays into %b and %c.
+/// A thread has two vectors, 4 KiB apart. `ending` follows the loads of `inputs` arrays into %b and
+/// %c.
 std::string memory_kernel(std::string_view name, int inputs, std::string_view ending) {
   std::string loads;
   for (const char array : std::string_view("bc").substr(0, inputs)) {
     for (const int half : {0, 1}) {
-      loads += fmt::format("  @%in{} ld.global.v4.f32 {}, [%at_{}+{}];\n", half, registers({&array, 1}, 4 * half, 4), array, 4096 * half);
+      loads += fmt::format("  @%in{} ld.global.v4.f32 {}, [%at_{}+{}];\n", half,
+                           registers({&array, 1}, 4 * half, 4), array, 4096 * half);
     }
   }
   return fmt::format(R"(
@@ -48,12 +51,16 @@ std::string memory_kernel(std::string_view name, int inputs, std::string_view en
   setp.lt.u64 %in1, %index, %vectors;
   mov.f32 %sum, 0.0;
 {}{}{}}}
-)", name, kVectorsPerBlock, kSuiteThreads, each(8, "  mov.f32 %b{0}, {0}.5;  mov.f32 %c{0}, 0.0;\n"), loads, ending);
+)",
+                     name, kVectorsPerBlock, kSuiteThreads,
+                     each(8, "  mov.f32 %b{0}, {0}.5;  mov.f32 %c{0}, 0.0;\n"), loads, ending);
 }
 
 /// Runs `round` as often as asked, and then stores the sum of %x0 to %x(sums - 1).
-std::string looped(std::string_view type, int sums, std::string_view start, std::string_view round) {
-  return fmt::format(R"(
+std::string looped(std::string_view type, int sums, std::string_view start,
+                   std::string_view round) {
+  return fmt::format(
+      R"(
 .visible .entry bench_arithmetic(.param .u64 result, .param .u32 rounds) {{
   .reg .pred %more;
   .reg .u32 %left, %thread;
@@ -70,9 +77,11 @@ std::string looped(std::string_view type, int sums, std::string_view start, std:
   mov.{0} %sum, %seed;
 {6}  st.global.{0} [%result], %sum;
 }}
-)", type, sums, type == "s32" ? "" : ".rn",
+)",
+      type, sums, type == "s32" ? "" : ".rn",
       // Unlike starts keep the compiler from merging the chains.
-      each(sums, fmt::format("  add.{0} %x{{0}}, %seed, {{0}}{1};\n", type, type == "s32" ? "" : ".0")),
+      each(sums,
+           fmt::format("  add.{0} %x{{0}}, %seed, {{0}}{1};\n", type, type == "s32" ? "" : ".0")),
       start, round, each(sums, fmt::format("  add.{} %sum, %sum, %x{{0}};\n", type)));
 }
 
@@ -103,11 +112,13 @@ ArithmeticKernel warp_group_kernel() {
   constexpr int kProducts = 16;
   std::string round = "  wgmma.fence.sync.aligned;\n";
   for (int i = 0; i < kProducts; ++i) {
-    round += fmt::format("  wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {}, {}, %b, %add, 1, 1, 0;\n",
-                         registers("x", 0, 128), registers("a", 0, 4));
+    round += fmt::format(
+        "  wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {}, {}, %b, %add, 1, 1, 0;\n",
+        registers("x", 0, 128), registers("a", 0, 4));
   }
   round += "  wgmma.commit_group.sync.aligned;\n  wgmma.wait_group.sync.aligned 0;\n";
-  return {header("8.0", "sm_90a") + looped("f32", 128, start, round), kSuiteThreads / 128.0 * kProducts * 2 * 64 * 256 * 16, 1};
+  return {header("8.0", "sm_90a") + looped("f32", 128, start, round),
+          kSuiteThreads / 128.0 * kProducts * 2 * 64 * 256 * 16, 1};
 }
 
 ArithmeticKernel warp_kernel() {
@@ -125,12 +136,14 @@ ArithmeticKernel warp_kernel() {
 
 const std::string& memory_ptx() {
   static const std::string ptx = [] {
-    const std::string store = fmt::format("  @%in0 st.global.v4.f32 [%at_a], {};\n  @%in1 st.global.v4.f32 [%at_a+4096], {};\n",
-                                          registers("b", 0, 4), registers("b", 4, 4));
-    const std::string keep = each(8, "  add.f32 %sum, %sum, %b{0};\n") +
-                             "  setp.lt.f32 %never, %sum, -1.0;\n  @%never st.global.f32 [%at_b], %sum;\n";
-    return header("6.0", "sm_52") + memory_kernel("fill", 0, store) + memory_kernel("read", 1, keep) +
-           memory_kernel("copy", 1, store) +
+    const std::string store = fmt::format(
+        "  @%in0 st.global.v4.f32 [%at_a], {};\n  @%in1 st.global.v4.f32 [%at_a+4096], {};\n",
+        registers("b", 0, 4), registers("b", 4, 4));
+    const std::string keep =
+        each(8, "  add.f32 %sum, %sum, %b{0};\n") +
+        "  setp.lt.f32 %never, %sum, -1.0;\n  @%never st.global.f32 [%at_b], %sum;\n";
+    return header("6.0", "sm_52") + memory_kernel("fill", 0, store) +
+           memory_kernel("read", 1, keep) + memory_kernel("copy", 1, store) +
            memory_kernel("triad", 2, each(8, "  fma.rn.f32 %b{0}, %c{0}, 3.0, %b{0};\n") + store) +
            ".visible .entry bench_empty() { ret; }\n";
   }();
@@ -140,10 +153,13 @@ const std::string& memory_ptx() {
 ArithmeticKernel multiply_add_kernel(const std::string& type) {
   constexpr int kChains = 8, kSteps = 32;
   // A square, since steps that are linear in whole numbers could be folded into one.
-  const std::string step = type == "s32" ? each(kChains, "  mad.lo.s32 %x{0}, %x{0}, %x{0}, 12345;\n")
-                                         : each(kChains, "  fma.rn." + type + " %x{0}, %x{0}, %x{0}, -1.9;\n");
-  const std::string start = type == "s32" ? "" : each(kChains, "  mul." + type + " %x{0}, %x{0}, 0.003;\n");
-  return {header("6.0", "sm_52") + looped(type, kChains, start, each(kSteps, step)), 2.0 * kSuiteThreads * kChains * kSteps, 4};
+  const std::string step =
+      type == "s32" ? each(kChains, "  mad.lo.s32 %x{0}, %x{0}, %x{0}, 12345;\n")
+                    : each(kChains, "  fma.rn." + type + " %x{0}, %x{0}, %x{0}, -1.9;\n");
+  const std::string start =
+      type == "s32" ? "" : each(kChains, "  mul." + type + " %x{0}, %x{0}, 0.003;\n");
+  return {header("6.0", "sm_52") + looped(type, kChains, start, each(kSteps, step)),
+          2.0 * kSuiteThreads * kChains * kSteps, 4};
 }
 
 ArithmeticKernel tensor_kernel(bool hopper) { return hopper ? warp_group_kernel() : warp_kernel(); }

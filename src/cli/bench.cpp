@@ -13,12 +13,14 @@ static_assert(kVersion == GPUWHY_VERSION);
 
 // The flags are the library's, whose order matters, so they do not go through `Options`.
 Help help() {
-  Help help{"gpuwhy bench", "",
-            "Measures memory bandwidth at each size, with the write-back from L2, then arithmetic "
-            "and launches, and holds them against the GPU's peaks. <gpuwhy/bench.cuh> does the same "
-            "for your own kernels."};
+  Help help{
+      "gpuwhy bench", "",
+      "Measures memory bandwidth at each size, with the write-back from L2, then arithmetic "
+      "and launches, and holds them against the GPU's peaks. <gpuwhy/bench.cuh> does the same "
+      "for your own kernels."};
   for (const bench::internal::Flag& flag : bench::internal::kFlags)
-    help.flags.push_back({std::string(flag.letter), std::string(flag.name), std::string(flag.value), std::string(flag.help)});
+    help.flags.push_back({std::string(flag.letter), std::string(flag.name), std::string(flag.value),
+                          std::string(flag.help)});
   return help;
 }
 
@@ -37,8 +39,11 @@ int bench_main(const Arguments& arguments) {
       if (to.format == "html" && holds_no_page(to.path))
         throw UsageError(to.path + " is no web page, and would be lost. Give --html a new name.");
     }
-    const auto page = [](const bench::Results& results) { return html_results(results, "gpuwhy bench"); };
-    return bench::internal::execute(std::move(command), suite, {.html = page, .conclusion = bench::suite_conclusion});
+    const auto page = [](const bench::Results& results) {
+      return html_results(results, "gpuwhy bench");
+    };
+    return bench::internal::execute(std::move(command), suite,
+                                    {.html = page, .conclusion = bench::suite_conclusion});
   } catch (const bench::UsageError& error) {
     throw UsageError(error.what());
   }

@@ -10,7 +10,8 @@
 
 namespace gpuwhy {
 
-void explain_results(const bench::Results& results, const std::string& name, bool as_json, const std::string& csv_path, const HtmlOption& html);
+void explain_results(const bench::Results& results, const std::string& name, bool as_json,
+                     const std::string& csv_path, const HtmlOption& html);
 
 /// The flags of `compare` that are for benchmark results alone.
 class ResultComparer {
@@ -21,7 +22,8 @@ class ResultComparer {
   void refuse_flags() const;
 
   /// Returns the exit status. `gpu_id` is empty for all GPUs.
-  int compare(bench::Results a, bench::Results b, const std::string& gpu_id, std::span<const Gate> gates, bool as_json, const HtmlOption& html) const;
+  int compare(bench::Results a, bench::Results b, const std::string& gpu_id,
+              std::span<const Gate> gates, bool as_json, const HtmlOption& html) const;
 
  private:
   const Options& options_;

@@ -134,7 +134,8 @@ int compare_main(const Arguments& arguments) {
   Options options("compare", "A B",
                   "Sets two runs side by side, and says what changed from A to B. Each is a "
                   "recording, a log or a folder; FILE:N is its phase N, and FILE:MARK the phases "
-                  "with that mark. Two files of benchmark results, gpuwhy's or NVBench's, are compared row by row.");
+                  "with that mark. Two files of benchmark results, gpuwhy's or NVBench's, are "
+                  "compared row by row.");
   bool as_json = false;
   std::string gpu_id;
   Arguments rules;
@@ -162,13 +163,15 @@ int compare_main(const Arguments& arguments) {
   Comparison comparison;
   std::vector<std::optional<bench::Results>> benchmarks(files);
   for (std::size_t i = 0; i < files; ++i) {
-    logs.import({operands[i].path}, sinks.emplace_back(html.wanted(), operands.size()), &benchmarks[i]);
+    logs.import({operands[i].path}, sinks.emplace_back(html.wanted(), operands.size()),
+                &benchmarks[i]);
     findings.push_back(sinks.back().finish());
     add_warnings(findings.back(), files == 1 ? "" : i == 0 ? "A: " : "B: ", comparison);
   }
   if (const auto &a = benchmarks.front(), &b = benchmarks.back(); a || b) {
     if (!a || !b) options.reject("Benchmark results can be compared only with benchmark results");
-    if (!operands[0].phase.empty() || !operands[1].phase.empty()) options.reject("Benchmark results have no phases");
+    if (!operands[0].phase.empty() || !operands[1].phase.empty())
+      options.reject("Benchmark results have no phases");
     return comparer.compare(*a, *b, gpu_id, gates, as_json, html);
   }
   comparer.refuse_flags();

@@ -20,7 +20,8 @@ LogOptions::LogOptions(Options& options) : options_(options) {
                "How to read a date such as 03/04/2026: dmy, mdy or ymd");
 }
 
-void LogOptions::import(const Arguments& paths, RecordingSink& sink, std::optional<bench::Results>* benchmarks) const {
+void LogOptions::import(const Arguments& paths, RecordingSink& sink,
+                        std::optional<bench::Results>* benchmarks) const {
   ImportOptions import{.interval_s = interval_s_};
   if (benchmarks != nullptr && files_named(paths).size() == 1) import.benchmarks = benchmarks;
   std::string_view list = columns_;

@@ -13,7 +13,8 @@ class LogOptions {
   explicit LogOptions(Options& options);
 
   /// After parsing: streams the files and folders to `sink`.
-  void import(const Arguments& paths, RecordingSink& sink, std::optional<bench::Results>* benchmarks = nullptr) const;
+  void import(const Arguments& paths, RecordingSink& sink,
+              std::optional<bench::Results>* benchmarks = nullptr) const;
 
  private:
   const Options& options_;

@@ -110,7 +110,9 @@ void import_labelled(Input& input, const ImportOptions& options, RecordingSink& 
 void import_text(Input& input, const ImportOptions& options, RecordingSink& sink) {
   if (bench::is_result_file(head_of(input))) {
     if (options.benchmarks == nullptr)
-      throw NotALog("holds benchmark results. Give it alone to `gpuwhy explain`, or with another to `gpuwhy compare`.");
+      throw NotALog(
+          "holds benchmark results. Give it alone to `gpuwhy explain`, or with another to `gpuwhy "
+          "compare`.");
     *options.benchmarks = bench::read_result_file(input);
     return;
   }

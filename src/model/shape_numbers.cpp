@@ -15,7 +15,8 @@ constexpr std::size_t kMostNameBytes = 2048;
 /// The same number of blocks to within an eighth, in one dimension.
 Extent rounded(const Extent& grid) {
   const auto blocks = static_cast<std::uint32_t>(std::min(or_else(volume(grid), 0), 2e9));
-  const int dropped_bits = std::max(std::numeric_limits<decltype(blocks)>::digits - std::countl_zero(blocks) - 4, 0);
+  const int dropped_bits =
+      std::max(std::numeric_limits<decltype(blocks)>::digits - std::countl_zero(blocks) - 4, 0);
   return {blocks >> dropped_bits << dropped_bits, 1, 1};
 }
 

@@ -47,7 +47,8 @@ std::optional<std::size_t> size_axis(const Table& table) {
   return best;
 }
 
-void add_point(Plot& plot, const char* group, const std::string& name, double size, double bytes_s) {
+void add_point(Plot& plot, const char* group, const std::string& name, double size,
+               double bytes_s) {
   if (!std::isfinite(bytes_s) || bytes_s <= 0) return;
   auto line = std::ranges::find(plot.lines, name, &Line::name);
   if (line == plot.lines.end()) line = plot.lines.insert(line, {group, name, {}});
@@ -55,14 +56,18 @@ void add_point(Plot& plot, const char* group, const std::string& name, double si
 }
 
 /// `side` is "A", "B", or empty for a run alone.
-void add_rows(const Table& table, const bench::Results& results, std::string_view side, std::vector<Plot>& plots) {
+void add_rows(const Table& table, const bench::Results& results, std::string_view side,
+              std::vector<Plot>& plots) {
   const std::optional<std::size_t> axis = size_axis(table);
   if (!axis) return;
   for (const Row& row : table.rows) {
     if (row.status != bench::Status::kDone || !(size_of(row) > 0)) continue;
-    std::string title = table.name + (results.devices.size() > 1 ? fmt::format(" on GPU {}", row.device) : "");
+    std::string title =
+        table.name + (results.devices.size() > 1 ? fmt::format(" on GPU {}", row.device) : "");
     for (std::size_t i = 0; i < table.axes.size(); ++i) {
-      if (i != *axis) title += fmt::format(", {}={}", table.axes[i].name, bench::internal::shown_value(table.axes[i], row.values[i]));
+      if (i != *axis)
+        title += fmt::format(", {}={}", table.axes[i].name,
+                             bench::internal::shown_value(table.axes[i], row.values[i]));
     }
     auto plot = std::ranges::find(plots, title, &Plot::title);
     if (plot == plots.end()) plot = plots.insert(plot, {.title = title});
@@ -71,10 +76,13 @@ void add_rows(const Table& table, const bench::Results& results, std::string_vie
     if (device.l2_bytes > 0) plot->l2_sizes.insert(static_cast<double>(device.l2_bytes));
 
     const auto add = [&](const char* group, std::string_view name, const bench::Estimate& time) {
-      add_point(*plot, group, side.empty() ? std::string(name) : fmt::format("{}, {}", side, name), size_of(row), row.bytes_s(time));
+      add_point(*plot, group, side.empty() ? std::string(name) : fmt::format("{}, {}", side, name),
+                size_of(row), row.bytes_s(time));
     };
-    add(side == "A" ? "g class='line first dashed'" : "g class='line second dashed'", "without write-back", row.timing.kernel_s);
-    add(side == "B" ? "g class='line second'" : "g class='line first'", "drained", row.timing.drained_s());
+    add(side == "A" ? "g class='line first dashed'" : "g class='line second dashed'",
+        "without write-back", row.timing.kernel_s);
+    add(side == "B" ? "g class='line second'" : "g class='line first'", "drained",
+        row.timing.drained_s());
     if (side.empty()) add("g class='line third'", "sustained", row.timing.sustained_s);
   }
 }
@@ -82,7 +90,8 @@ void add_rows(const Table& table, const bench::Results& results, std::string_vie
 std::string size_text(double bytes) {
   constexpr std::array kUnits = {"B", "KiB", "MiB", "GiB"};
   const double unit = std::clamp(std::floor(std::log2(bytes) / 10), 0.0, 3.0);
-  return fmt::format("{:.4g} {}", bytes / std::exp2(10 * unit), kUnits[static_cast<std::size_t>(unit)]);
+  return fmt::format("{:.4g} {}", bytes / std::exp2(10 * unit),
+                     kUnits[static_cast<std::size_t>(unit)]);
 }
 
 class Drawing {
@@ -116,20 +125,29 @@ class Drawing {
  private:
   static constexpr double kLeft = 48, kRight = 690, kTop = 22, kBottom = 272;
 
-  double x(double bytes) const { return kLeft + (kRight - kLeft) * (std::log2(bytes) - least_power_) / (most_power_ - least_power_); }
+  double x(double bytes) const {
+    return kLeft +
+           (kRight - kLeft) * (std::log2(bytes) - least_power_) / (most_power_ - least_power_);
+  }
   double y(double bytes_s) const { return kBottom - (kBottom - kTop) * bytes_s / top_; }
 
   void rule(const char* tag, double x1, double y1, double x2, double y2) {
     html_.shape(tag, {{"x1", x1}, {"y1", y1}, {"x2", x2}, {"y2", y2}}, "");
   }
-  void label(const char* tag, double at_x, double at_y, const std::string& text) { html_.shape(tag, {{"x", at_x}, {"y", at_y}}, text); }
+  void label(const char* tag, double at_x, double at_y, const std::string& text) {
+    html_.shape(tag, {{"x", at_x}, {"y", at_y}}, text);
+  }
 
   void draw_axes() {
     const double decade = std::pow(10, std::floor(std::log10(top_ / 2)));
-    const double step = decade * (top_ / decade > 12 ? 5 : top_ / decade > 6 ? 2 : top_ / decade > 3 ? 1 : 0.5);
+    const double step = decade * (top_ / decade > 12  ? 5
+                                  : top_ / decade > 6 ? 2
+                                  : top_ / decade > 3 ? 1
+                                                      : 0.5);
     for (int i = 0; i * step <= top_; ++i) {
       rule("line", kLeft, y(i * step), kRight, y(i * step));
-      label("text text-anchor=end", kLeft - 6, y(i * step) + 4, fmt::format("{:g}", i * step / 1e9));
+      label("text text-anchor=end", kLeft - 6, y(i * step) + 4,
+            fmt::format("{:g}", i * step / 1e9));
     }
     label("text text-anchor=end", kLeft - 6, kTop - 8, "GB/s");
     const double powers = std::ceil((most_power_ - least_power_) / 7);
@@ -144,9 +162,11 @@ class Drawing {
       const auto [size, rate] = *point;
       if (const auto next = std::next(point); next != line.bytes_s.end())
         rule("line", x(size), y(rate), x(next->first), y(next->second));
-      html_.shape("circle r=3.5", {{"cx", x(size)}, {"cy", y(rate)}}, [&, text = fmt::format("{}, {}: {}", size_text(size), line.name, bench::internal::bandwidth_text(rate))] {
-        html_.element("title", text);
-      });
+      html_.shape("circle r=3.5", {{"cx", x(size)}, {"cy", y(rate)}},
+                  [&, text = fmt::format("{}, {}: {}", size_text(size), line.name,
+                                         bench::internal::bandwidth_text(rate))] {
+                    html_.element("title", text);
+                  });
     }
   }
 
@@ -161,28 +181,37 @@ void add_figure(Markup& html, const Plot& plot) {
       html.element("b", plot.title);
       for (const Line& line : plot.lines) {
         html.element("span", [&] {
-          html.element("svg viewBox='0 0 28 8'", [&] { html.element(line.group, [&] { html.element("line x2=28 y1=4 y2=4", ""); }); });
+          html.element("svg viewBox='0 0 28 8'", [&] {
+            html.element(line.group, [&] { html.element("line x2=28 y1=4 y2=4", ""); });
+          });
           html.text(line.name);
         });
       }
     });
-    html.element("svg viewBox='0 0 720 300' role=img aria-label='Bandwidth against the bytes moved'", [&] { Drawing(html, plot).draw(); });
+    html.element(
+        "svg viewBox='0 0 720 300' role=img aria-label='Bandwidth against the bytes moved'",
+        [&] { Drawing(html, plot).draw(); });
   });
 }
 
 }  // namespace
 
-void add_bandwidth_plots(Markup& html, const std::string& benchmark, std::span<const bench::Results* const> runs) {
+void add_bandwidth_plots(Markup& html, const std::string& benchmark,
+                         std::span<const bench::Results* const> runs) {
   constexpr std::size_t kMostPlots = 32;
   std::vector<Plot> plots;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     for (const Table& table : runs[i]->tables) {
-      if (table.name == benchmark) add_rows(table, *runs[i], runs.size() == 1 ? "" : i == 0 ? "A" : "B", plots);
+      if (table.name == benchmark)
+        add_rows(table, *runs[i], runs.size() == 1 ? "" : i == 0 ? "A" : "B", plots);
     }
   }
   std::erase_if(plots, [](const Plot& plot) { return plot.lines.empty(); });
-  for (const Plot& plot : std::span(plots).first(std::min(plots.size(), kMostPlots))) add_figure(html, plot);
-  if (plots.size() > kMostPlots) html.element("p class=quiet", fmt::format("{} more plots are left out.", plots.size() - kMostPlots));
+  for (const Plot& plot : std::span(plots).first(std::min(plots.size(), kMostPlots)))
+    add_figure(html, plot);
+  if (plots.size() > kMostPlots)
+    html.element("p class=quiet",
+                 fmt::format("{} more plots are left out.", plots.size() - kMostPlots));
 }
 
 }  // namespace gpuwhy

@@ -25,7 +25,8 @@ void add_grid(Markup& html, const Grid& grid) {
     html.element("table", [&] {
       for (const auto& row : grid) {
         html.element("tr", [&] {
-          for (const std::string& cell : row) html.element(&row == &grid.front() ? "th" : "td", cell);
+          for (const std::string& cell : row)
+            html.element(&row == &grid.front() ? "th" : "td", cell);
         });
       }
     });
@@ -35,10 +36,13 @@ void add_grid(Markup& html, const Grid& grid) {
 Grid comparison_cells(const ResultComparison& comparison) {
   Grid grid = {{"Benchmark", "Settings", "A", "B", "Change", "Verdict"}};
   for (const RowPair& row : comparison.rows) {
-    const std::string doubt = known(row.doubt_pct()) ? fmt::format(" ± {:.1f}", row.doubt_pct()) : "";
-    grid.push_back({row.benchmark, row.settings, bench::internal::time_text(row.a_s.median), bench::internal::time_text(row.b_s.median),
-                    fmt::format("{:+.1f}%{}", row.change_pct(), doubt),
-                    bench::internal::listed({std::string(bench::name(row.change)), row.note}, ", ")});
+    const std::string doubt =
+        known(row.doubt_pct()) ? fmt::format(" ± {:.1f}", row.doubt_pct()) : "";
+    grid.push_back(
+        {row.benchmark, row.settings, bench::internal::time_text(row.a_s.median),
+         bench::internal::time_text(row.b_s.median),
+         fmt::format("{:+.1f}%{}", row.change_pct(), doubt),
+         bench::internal::listed({std::string(bench::name(row.change)), row.note}, ", ")});
   }
   return grid;
 }
@@ -48,8 +52,10 @@ std::string_view time_name(const ResultComparison& comparison) {
 }
 
 std::string method(const ResultComparison& comparison) {
-  return fmt::format("These are {} times. A row is faster or slower when its 95% interval lies beyond {:g}% and {:g} µs.",
-                     time_name(comparison), 100 * comparison.margin.share, 1e6 * comparison.margin.least_s);
+  return fmt::format(
+      "These are {} times. A row is faster or slower when its 95% interval lies beyond {:g}% and "
+      "{:g} µs.",
+      time_name(comparison), 100 * comparison.margin.share, 1e6 * comparison.margin.least_s);
 }
 
 }  // namespace
@@ -58,18 +64,22 @@ std::string html_results(const bench::Results& results, std::string_view title) 
   Markup html;
   html.element("header", title);
   html.element("h1", "Kernel benchmarks");
-  for (const bench::Device& device : results.devices) html.element("p", bench::internal::device_text(device));
+  for (const bench::Device& device : results.devices)
+    html.element("p", bench::internal::device_text(device));
   html.element("p class=quiet", kLegend);
   html.warnings(bench::internal::run_warnings(results));
   std::set<std::string> plotted;
   for (const bench::Table& table : results.tables) {
     html.element("h2", table.name);
-    if (plotted.insert(table.name).second) add_bandwidth_plots(html, table.name, std::array{&results});
+    if (plotted.insert(table.name).second)
+      add_bandwidth_plots(html, table.name, std::array{&results});
     for (const bench::Device& device : results.devices) {
       const Grid grid = bench::internal::table_cells(table, device);
-      if (grid.size() > 1 && results.devices.size() > 1) html.element("h3", fmt::format("GPU {}", device.id));
+      if (grid.size() > 1 && results.devices.size() > 1)
+        html.element("h3", fmt::format("GPU {}", device.id));
       if (grid.size() > 1) add_grid(html, grid);
-      for (const std::string& note : bench::internal::table_notes(table, device)) html.element("p class=quiet", note);
+      for (const std::string& note : bench::internal::table_notes(table, device))
+        html.element("p class=quiet", note);
     }
   }
   return html.page(title);
@@ -82,7 +92,10 @@ std::string text_comparison(const ResultComparison& comparison, bool colour) {
   std::vector<Page::Row> rows;
   for (const auto& cells : comparison_cells(comparison)) {
     const Change change = rows.empty() ? Change::kSame : comparison.rows[rows.size() - 1].change;
-    const Style style = rows.empty() ? kDim : change == Change::kSlower ? "1;31" : change == Change::kFaster ? "1;32" : "";
+    const Style style = rows.empty()                ? kDim
+                        : change == Change::kSlower ? "1;31"
+                        : change == Change::kFaster ? "1;32"
+                                                    : "";
     Page::Row& row = rows.emplace_back();
     for (const std::string& cell : cells) row.push_back({cell, style});
   }
@@ -117,7 +130,8 @@ void write_json_comparison(const ResultComparison& comparison, const JsonWriter:
   json.finish();
 }
 
-std::string html_comparison(const ResultComparison& comparison, const bench::Results& a, const bench::Results& b) {
+std::string html_comparison(const ResultComparison& comparison, const bench::Results& a,
+                            const bench::Results& b) {
   Markup html;
   html.element("h1", comparison.summary());
   html.element("p class=quiet", method(comparison));
@@ -126,7 +140,8 @@ std::string html_comparison(const ResultComparison& comparison, const bench::Res
   add_grid(html, comparison_cells(comparison));
   std::set<std::string> plotted;
   for (const RowPair& row : comparison.rows) {
-    if (plotted.insert(row.benchmark).second) add_bandwidth_plots(html, row.benchmark, std::array{&a, &b});
+    if (plotted.insert(row.benchmark).second)
+      add_bandwidth_plots(html, row.benchmark, std::array{&a, &b});
   }
   return html.page("Benchmarks compared");
 }

@@ -27,7 +27,8 @@ std::string escaped(std::string_view text) {
 
 }  // namespace
 
-std::string Markup::with_numbers(std::string tag, std::initializer_list<std::pair<const char*, double>> numbers) {
+std::string Markup::with_numbers(std::string tag,
+                                 std::initializer_list<std::pair<const char*, double>> numbers) {
   for (const auto& [name, value] : numbers) tag += fmt::format(" {}={:.1f}", name, value);
   return tag;
 }

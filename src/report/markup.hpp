@@ -23,7 +23,8 @@ class Markup {
   }
 
   /// An SVG element, with more attributes that are numbers.
-  void shape(const char* tag, std::initializer_list<std::pair<const char*, double>> numbers, const auto& content) {
+  void shape(const char* tag, std::initializer_list<std::pair<const char*, double>> numbers,
+             const auto& content) {
     element(with_numbers(tag, numbers).c_str(), content);
   }
 
@@ -56,7 +57,8 @@ class Markup {
   std::string page(std::string_view title) const;
 
  private:
-  static std::string with_numbers(std::string tag, std::initializer_list<std::pair<const char*, double>> numbers);
+  static std::string with_numbers(std::string tag,
+                                  std::initializer_list<std::pair<const char*, double>> numbers);
   void open(std::string_view tag);
   void close(std::string_view tag);
 

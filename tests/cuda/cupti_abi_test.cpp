@@ -67,7 +67,7 @@ TEST(CuptiAbi, RecordsStartAlikeInEveryVersion) {
   SAME_PLACE(nvtx::Callbacks, slots_of, NvtxExportTableCallbacks, GetModuleFunctionTable);
 }
 
-#define SAME_CALL(Ours, last, Theirs, their_last)             \
+#define SAME_CALL(Ours, last, Theirs, their_last)                               \
   EXPECT_EQ(std::remove_cv_t<Ours>{}.header.size, Theirs##_Params_STRUCT_SIZE); \
   SAME_PLACE(Ours, last, Theirs##_Params, their_last)
 
@@ -95,6 +95,22 @@ TEST(CuptiAbi, SamplingCallsHaveTheSameSizeAndEnd) {
 
 TEST(CuptiAbi, ConstantsAreTheSame) {
   const std::vector<std::pair<long, long>> pairs = {
+      {cuda::kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY},
+      {cuda::kCaptureThreadLocal, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL},
+      {cuda::kAttributeThreadsPerBlock, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
+      {cuda::kAttributeSharedBytesPerBlock, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK},
+      {cuda::kAttributeRegistersPerBlock, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK},
+      {cuda::kAttributeClockKhz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE},
+      {cuda::kAttributeEcc, CU_DEVICE_ATTRIBUTE_ECC_ENABLED},
+      {cuda::kAttributeMemoryClockKhz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
+      {cuda::kAttributeMemoryBusBits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
+      {cuda::kAttributeL2Bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
+      {cuda::kAttributeThreadsPerSm, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+      {cuda::kAttributeMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+      {cuda::kAttributeMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+      {cuda::kAttributeSharedBytesPerSm, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+      {cuda::kAttributeRegistersPerSm, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR},
+      {cuda::kAttributeBlocksPerSm, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR},
       {cuda::kNotFound, CUDA_ERROR_NOT_FOUND},
       {cuda::kAttributeSmCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
       {kNotImplemented, CUPTI_ERROR_API_NOT_IMPLEMENTED},

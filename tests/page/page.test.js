@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { after, test } from "node:test";
@@ -207,5 +207,29 @@ test("the kernel table shows a trace, with its names as text", async () => {
   await onPage(["explain", profile], async (page) => {
     assert.deepEqual(await page.locator("h2").allInnerTexts(), ["Kernels"]);
     assert.equal(await page.locator("#kernels tr").count(), 6);
+  });
+});
+
+test("benchmarks plot bandwidth with and without write-back, the peak and L2", async () => {
+  await onPage(
+    ["bench", "-d", "0", "-b", "fill", "-a", "Elements[pow2]=[20:24:2]"],
+    async (page) => {
+      assert.match(await page.innerText("figcaption"), /without write-back\s+drained\s+sustained/);
+      assert.match(await page.textContent("[role=img]"), /DRAM peak, 1792 GB\/s\s+L2, 96 MiB/);
+      const heights = (line) =>
+        page
+          .locator(`[role=img] ${line} circle`)
+          .evaluateAll((all) => all.map((dot) => dot.cy.baseVal.value));
+      const peak = await page.locator(".limit").first().getAttribute("y1");
+      assert.ok(Math.min(...(await heights(".second"))) < Number(peak));
+      assert.ok(Math.min(...(await heights(".first"))) > Number(peak));
+    },
+  );
+  const name = "<img src=x onerror=alert(1)>";
+  const results = new URL("../data/formats/bench-version-1.json", import.meta.url);
+  const file = saved("results.json", readFileSync(results, "utf8").replaceAll("fill", name));
+  await onPage(["compare", file, file], async (page) => {
+    assert.equal(await page.innerText("figcaption b"), name);
+    assert.equal(await page.locator("[role=img] circle").count(), 16);
   });
 });

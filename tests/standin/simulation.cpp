@@ -114,8 +114,10 @@ struct Simulation {
     cache.touch(launch.read, false);
     cache.touch(launch.other_read, false);
     cache.touch(launch.written, true);
-    const double dram_bytes = cache.dram_read + cache.dram_written + (kTurnaround - 1) * std::min(cache.dram_read, cache.dram_written);
-    const auto moved = static_cast<double>(launch.read.bytes + launch.other_read.bytes + launch.written.bytes);
+    const double dram_bytes = cache.dram_read + cache.dram_written +
+                              (kTurnaround - 1) * std::min(cache.dram_read, cache.dram_written);
+    const auto moved =
+        static_cast<double>(launch.read.bytes + launch.other_read.bytes + launch.written.bytes);
     const double work_s = std::max({dram_bytes / kDramBytesS, moved / kL2BytesS, launch.busy_s});
     now_s += launch_s + work_s + noise * normal(random) * (0.05e-6 + 0.001 * work_s);
   }
@@ -139,21 +141,27 @@ Status answer(T* out, T value) {
 
 }  // namespace
 
-void standin::simulate(Range read, Range written, double busy_s) { gpu().run({read, {}, written, busy_s}); }
+void standin::simulate(Range read, Range written, double busy_s) {
+  gpu().run({read, {}, written, busy_s});
+}
 
 void standin::simulate_fault() { gpu().status = kIllegalAddress; }
 
 bool standin::simulate_launch(std::string_view kernel, unsigned blocks, void** arguments) {
   if (kernel == "gpuwhy_gate") {
-    gpu().gate = argument<Gate::Shared*>(arguments, 0);
+    auto* gate = argument<Gate::Shared*>(arguments, 0);
+    if (std::exchange(gpu().gate, gate) != gate) gpu().ticket = 0;
     gpu().ticket = std::max(gpu().ticket, argument<std::uint32_t>(arguments, 1));
-    *argument<Gate::Stamp*>(arguments, 3) = {static_cast<std::uint64_t>(gpu().now_s * 1e9), static_cast<std::uint64_t>(gpu().now_s * gpu().mhz * 1e6), 0};
+    *argument<Gate::Stamp*>(arguments, 3) = {
+        static_cast<std::uint64_t>(gpu().now_s * 1e9),
+        static_cast<std::uint64_t>(gpu().now_s * gpu().mhz * 1e6), 0};
     gpu().now_s += kLaunchS;
   } else if (kernel == "gpuwhy_sweep") {
     const auto start = argument<Address>(arguments, 0);
-    const std::size_t bytes = blocks * std::size_t{16384}, written = bytes / 8 * argument<unsigned>(arguments, 1);
+    const std::size_t bytes = blocks * std::size_t{16384},
+                      written = bytes / 8 * argument<unsigned>(arguments, 1);
     simulate({start + written, bytes - written}, {start, written});
-  } else if (kernel == "bench_empty") {
+  } else if (kernel == "bench_empty" || kernel == "gpuwhy_pause") {
     simulate({}, {});
   } else if (kernel == "bench_arithmetic") {
     simulate({}, {}, 1e-3);
@@ -171,7 +179,8 @@ bool standin::simulate_launch(std::string_view kernel, unsigned blocks, void** a
 
 int standin::simulate_wait() {
   gpu().capture_broken |= gpu().capture.has_value();
-  if (gpu().gate != nullptr && gpu().gate->opened < gpu().ticket) gpu().gate->given_up = gpu().ticket;
+  if (gpu().gate != nullptr && gpu().gate->opened < gpu().ticket)
+    gpu().gate->given_up = gpu().ticket;
   gpu().now_s += 5e-6;
   return gpu().status;
 }
@@ -191,28 +200,34 @@ Status cuDeviceGetName(char* name, int size, int /*device*/) {
   std::strncpy(name, "NVIDIA GeForce RTX 5090", size);
   return kSuccess;
 }
-Status cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) { return answer(bytes, kMemoryBytes); }
+Status cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
+  return answer(bytes, kMemoryBytes);
+}
 Status cuCtxGetDevice(int* device) { return answer(device, 0); }
 
 Status cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   // The SM count is that of the stand-in NVML's GPU.
   const std::unordered_map<int, double> values = {
-      {kAttributeSmCount, 132}, {kAttributeL2Bytes, kL2Bytes}, {kAttributeClockKhz, 2407e3},
-      {kAttributeMemoryClockKhz, 14001e3}, {kAttributeMemoryBusBits, 512}, {kAttributeMajor, setting("major", 12)}};
+      {kAttributeSmCount, 132},       {kAttributeL2Bytes, kL2Bytes},
+      {kAttributeClockKhz, 2407e3},   {kAttributeMemoryClockKhz, 14001e3},
+      {kAttributeMemoryBusBits, 512}, {kAttributeMajor, setting("major", 12)}};
   return answer(value, values.contains(attribute) ? static_cast<int>(values.at(attribute)) : 0);
 }
 
 Status cuModuleLoadData(Module* module, const char* ptx) {
   if (const char* folder = std::getenv("STANDIN_PTX"))
-    std::ofstream(folder + ("/" + std::to_string(std::hash<std::string_view>()(ptx)) + ".ptx")) << ptx;
+    std::ofstream(folder + ("/" + std::to_string(std::hash<std::string_view>()(ptx)) + ".ptx"))
+        << ptx;
   return answer(module, {});
 }
 Status cuModuleUnload(Module /*module*/) { return gpu().status; }
 
 Status cuMemAlloc_v2(Address* address, std::size_t bytes) {
-  if (std::getenv("STANDIN_CUDA_FULL") != nullptr || bytes > kMemoryBytes - gpu().allocated) return kOutOfMemory;
+  if (std::getenv("STANDIN_CUDA_FULL") != nullptr || bytes > kMemoryBytes - gpu().allocated)
+    return kOutOfMemory;
   gpu().allocated += gpu().allocations[gpu().next_address] = bytes;
-  return answer(address, Address{std::exchange(gpu().next_address, gpu().next_address + kMemoryBytes)});
+  return answer(address,
+                Address{std::exchange(gpu().next_address, gpu().next_address + kMemoryBytes)});
 }
 Status cuMemFree_v2(Address address) {
   gpu().allocated -= gpu().allocations.extract(address).mapped();
@@ -236,8 +251,12 @@ Status cuStreamCreate(Stream* stream, unsigned /*flags*/) { return answer(stream
 Status cuStreamSynchronize(Stream /*stream*/) { return standin::simulate_wait(); }
 Status cuStreamDestroy_v2(Stream /*stream*/) { return gpu().status; }
 
-Status cuEventCreate(double** event, unsigned /*flags*/) { return gpu().status != kSuccess ? gpu().status : answer(event, new double); }
-Status cuEventRecord(double* event, Stream /*stream*/) { return answer(event, gpu().now_s += kEventS); }
+Status cuEventCreate(double** event, unsigned /*flags*/) {
+  return gpu().status != kSuccess ? gpu().status : answer(event, new double);
+}
+Status cuEventRecord(double* event, Stream /*stream*/) {
+  return answer(event, gpu().now_s += kEventS);
+}
 Status cuEventSynchronize(double* /*event*/) { return standin::simulate_wait(); }
 Status cuEventElapsedTime(float* ms, const double* start, const double* end) {
   return answer(ms, static_cast<float>(1e3 * (*end - *start)));
@@ -256,11 +275,13 @@ Status cuStreamEndCapture(Stream /*stream*/, Launches** graph) {
   const Launches launches = std::exchange(gpu().capture, {}).value_or(Launches());
   return gpu().capture_broken ? kCaptureBroken : answer(graph, new Launches(launches));
 }
-Status cuGraphInstantiateWithFlags(Launches** runnable, const Launches* graph, unsigned long long /*flags*/) {
+Status cuGraphInstantiateWithFlags(Launches** runnable, const Launches* graph,
+                                   unsigned long long /*flags*/) {
   return answer(runnable, new Launches(*graph));
 }
 Status cuGraphLaunch(const Launches* graph, Stream /*stream*/) {
-  for (const Launch& launch : *graph) gpu().run(launch, &launch == graph->data() ? kLaunchS : kLaunchS / 2);
+  for (const Launch& launch : *graph)
+    gpu().run(launch, &launch == graph->data() ? kLaunchS : kLaunchS / 2);
   return gpu().status;
 }
 Status cuGraphDestroy(const Launches* graph) {

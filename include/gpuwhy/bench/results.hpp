@@ -41,10 +41,10 @@ struct Spread {
 struct Timing {
   Estimate kernel_s;  ///< From a cold, clean cache, until its last kernel ends.
   Spread kernel_spread_s;
-  Estimate left_bytes;    ///< Written, but still only in L2 by then. Noise can make it negative.
-  Estimate write_back_s;  ///< What DRAM needs for those.
-  Estimate sustained_s;   ///< Amid other traffic like its own, with none of its data cached.
-  Estimate hot_s;         ///< Back to back, so helped by the cache.
+  Estimate left_bytes;     ///< Written, but still only in L2 by then. Noise can make it negative.
+  Estimate write_back_s;   ///< What DRAM needs for those.
+  Estimate sustained_s;    ///< Amid other traffic like its own, with none of its data cached.
+  Estimate hot_s;          ///< Back to back, so helped by the cache.
   Estimate dirty_start_s;  ///< After a memset flush, as NVBench measures.
   double sm_clock_mhz = kNotMeasured;
   unsigned clock_reasons = 0;  ///< NVML's bits.
@@ -76,8 +76,9 @@ struct Device {
   int registers_per_sm = 0, registers_per_block = 0;
   int shared_bytes_per_sm = 0, shared_bytes_per_block = 0;
   bool ecc = false;
-  double sweep_bytes_s = kNotMeasured;     ///< The rate at which write-back is charged.
-  double sweep_overcharge = kNotMeasured;  ///< 1.25: a dirty byte delays a sweep as 1.25 more would.
+  double sweep_bytes_s = kNotMeasured;  ///< The rate at which write-back is charged.
+  double sweep_overcharge =
+      kNotMeasured;  ///< 1.25: a dirty byte delays a sweep as 1.25 more would.
 };
 
 enum class AxisKind : unsigned char { kInteger, kPowerOfTwo, kFloat, kString, kType };
@@ -122,7 +123,8 @@ struct Row {
 
   /// The declared bytes over `time`; NaN if none were declared.
   double bytes_s(const Estimate& time) const {
-    return read_bytes + written_bytes > 0 ? (read_bytes + written_bytes) / time.median : kNotMeasured;
+    return read_bytes + written_bytes > 0 ? (read_bytes + written_bytes) / time.median
+                                          : kNotMeasured;
   }
   double elements_s() const {
     return elements > 0 ? elements / timing.kernel_s.median : kNotMeasured;

@@ -87,14 +87,16 @@ class State {
   internal::Gpu& internal_gpu() const { return gpu_; }
 
  private:
-  const std::string& value(std::string_view name, bool (*fits)(AxisKind), const char* wanted) const {
+  const std::string& value(std::string_view name, bool (*fits)(AxisKind),
+                           const char* wanted) const {
     std::vector<std::string> names;
     for (std::size_t i = 0; i < axes_.size(); ++i) {
       if (axes_[i].name == name && fits(axes_[i].kind)) return row_.values[i];
       names.push_back(axes_[i].name + " (" + std::string(internal::kind_name(axes_[i].kind)) + ")");
     }
-    throw Error("There is no " + std::string(wanted) + " axis " + internal::in_quotes(name) + ". The axes are: " +
-                (names.empty() ? "none" : internal::joined(names, ", ")) + ".");
+    throw Error("There is no " + std::string(wanted) + " axis " + internal::in_quotes(name) +
+                ". The axes are: " + (names.empty() ? "none" : internal::joined(names, ", ")) +
+                ".");
   }
 
   void declare(double& total, double amount, std::string column) {

@@ -15,7 +15,8 @@ inline Gpu current_gpu(cuda::Stream stream) {
   return Gpu(id, stream);
 }
 
-inline Timing measure_alone(Gpu& gpu, std::function<void()> work, ExecTag tags, double written_share) {
+inline Timing measure_alone(Gpu& gpu, std::function<void()> work, ExecTag tags,
+                            double written_share) {
   Instruments instruments(gpu);
   Settings settings;
   settings.tags = tags;
@@ -25,7 +26,8 @@ inline Timing measure_alone(Gpu& gpu, std::function<void()> work, ExecTag tags, 
 }  // namespace internal
 
 /// Measures `work()`, which launches on `stream` of the current GPU. Throws `Error`.
-inline Timing measure_write_back(::CUstream_st* stream, std::function<void()> work, ExecTag tags = exec_tag::none) {
+inline Timing measure_write_back(::CUstream_st* stream, std::function<void()> work,
+                                 ExecTag tags = exec_tag::none) {
   internal::Gpu gpu = internal::current_gpu(stream);
   return internal::measure_alone(gpu, std::move(work), tags, kNotMeasured);
 }
@@ -39,7 +41,8 @@ void add_write_back(TheirState& state, Work&& work, ExecTag tags = exec_tag::non
   TheirLaunch launch(state.get_cuda_stream());
   internal::Gpu gpu = internal::current_gpu(launch.get_stream());
   Row row;
-  row.written_bytes = static_cast<double>(state.get_global_memory_rw_bytes());  // Only the sum is kept.
+  row.written_bytes =
+      static_cast<double>(state.get_global_memory_rw_bytes());  // Only the sum is kept.
   row.timing = internal::measure_alone(gpu, [&] { work(launch); }, tags, kNotMeasured);
   for (const internal::Summary& figure : internal::write_back_summaries(row, gpu.device())) {
     if (!std::isfinite(figure.value)) continue;

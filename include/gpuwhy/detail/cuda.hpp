@@ -93,7 +93,8 @@ struct Api {
 
   Function<Stream, int> begin_capture{library, {"cuStreamBeginCapture_v2"}};
   Function<Stream, Graph*> end_capture{library, {"cuStreamEndCapture"}};
-  Function<RunnableGraph*, Graph, unsigned long long> instantiate{library, {"cuGraphInstantiateWithFlags"}};
+  Function<RunnableGraph*, Graph, unsigned long long> instantiate{library,
+                                                                  {"cuGraphInstantiateWithFlags"}};
   Function<RunnableGraph, Stream> launch_graph{library, {"cuGraphLaunch"}};
   Function<Graph> destroy_graph{library, {"cuGraphDestroy"}};
   Function<RunnableGraph> destroy_runnable_graph{library, {"cuGraphExecDestroy"}};

@@ -28,11 +28,13 @@ void fill(State& state) {
   state.add_global_memory_writes<T>(count);
   state.exec([&](Launch&) { standin::simulate({}, data); });
 }
-GPUWHY_BENCH_TYPES(fill, Types<std::int8_t, float, Pixel>).add_int64_power_of_two_axis("Elements", range(16, 28, 4));
+GPUWHY_BENCH_TYPES(fill, Types<std::int8_t, float, Pixel>)
+    .add_int64_power_of_two_axis("Elements", range(16, 28, 4));
 
 void read(State& state) {
   const standin::Range data = array<char>(state, 32 << 20);
-  state.add_global_memory_reads(static_cast<std::size_t>(state.get_float64("Claim") * (32 << 20)), "Declared");
+  state.add_global_memory_reads(static_cast<std::size_t>(state.get_float64("Claim") * (32 << 20)),
+                                "Declared");
   state.exec([&](Launch&) { standin::simulate(data, {}); });
 }
 GPUWHY_BENCH(read).add_float64_axis("Claim", {1});
@@ -96,7 +98,7 @@ void trouble(State& state) {
       if (what == "count") std::fputs("call\n", stderr);
       if (what == "launch") last_launch_error = cudaErrorInvalidConfiguration;
       if ((what == "fault" || what == "abort") && ++calls == 20) standin::simulate_fault();
-      if (what == "interrupt") std::raise(SIGINT);
+      if (what == "interrupt" && ++calls == 20) std::raise(SIGINT);
       if (what == "kill") std::raise(SIGKILL);
       if (what == "slow") std::this_thread::sleep_for(std::chrono::milliseconds(20));
     });
@@ -127,7 +129,8 @@ struct TheirState {
 void use_the_helper() {
   TheirState state;
   add_write_back<Launch>(state, [](Launch&) { standin::simulate({}, {1 << 30, 16 << 20}); });
-  for (const auto& [tag, summary] : state.summaries) std::printf("%s %g\n", tag.c_str(), summary.number);
+  for (const auto& [tag, summary] : state.summaries)
+    std::printf("%s %g\n", tag.c_str(), summary.number);
 }
 
 }  // namespace

@@ -11,5 +11,7 @@ inline cudaError_t last_launch_error = cudaSuccess;
 
 inline cudaError_t cudaSetDevice(int /*id*/) { return cudaSuccess; }
 inline cudaError_t cudaGetLastError() { return std::exchange(last_launch_error, cudaSuccess); }
-inline const char* cudaGetErrorString(cudaError_t /*error*/) { return "invalid configuration argument"; }
+inline const char* cudaGetErrorString(cudaError_t /*error*/) {
+  return "invalid configuration argument";
+}
 // NOLINTEND(readability-identifier-naming)

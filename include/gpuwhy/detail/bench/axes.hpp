@@ -9,10 +9,15 @@
 namespace gpuwhy::bench::internal {
 
 inline constexpr std::size_t kMostAxisValues = 100'000;
-inline constexpr std::array<std::string_view, 5> kAxisKindNames = {"int64", "pow2", "float64", "string", "type"};
+inline constexpr std::array<std::string_view, 5> kAxisKindNames = {"int64", "pow2", "float64",
+                                                                   "string", "type"};
 
-inline std::string_view kind_name(AxisKind kind) { return kAxisKindNames[static_cast<std::size_t>(kind)]; }
-inline bool is_integral(AxisKind kind) { return kind == AxisKind::kInteger || kind == AxisKind::kPowerOfTwo; }
+inline std::string_view kind_name(AxisKind kind) {
+  return kAxisKindNames[static_cast<std::size_t>(kind)];
+}
+inline bool is_integral(AxisKind kind) {
+  return kind == AxisKind::kInteger || kind == AxisKind::kPowerOfTwo;
+}
 inline bool is_numeric(AxisKind kind) { return is_integral(kind) || kind == AxisKind::kFloat; }
 
 inline std::string power_of_two(std::int64_t exponent) {
@@ -57,20 +62,25 @@ inline std::vector<std::vector<std::string>> combinations(const std::vector<Axis
 }
 
 inline std::string number_of_kind(const std::string& text, AxisKind kind) {
-  if (const auto value = to_integer(text); value && is_integral(kind)) return std::to_string(*value);
+  if (const auto value = to_integer(text); value && is_integral(kind))
+    return std::to_string(*value);
   if (const auto value = to_double(text); value && !is_integral(kind)) return digits(*value);
-  throw UsageError(in_quotes(text) + (is_integral(kind) ? " is not a whole number." : " is not a number."));
+  throw UsageError(in_quotes(text) +
+                   (is_integral(kind) ? " is not a whole number." : " is not a number."));
 }
 
 /// From FIRST:LAST or FIRST:LAST:STEP, with the last included.
 inline std::vector<std::string> range_values(std::vector<std::string> parts, AxisKind kind) {
   if (parts.size() == 2) parts.emplace_back("1");
-  const auto number = [&](std::size_t i) { return to_double(number_of_kind(parts[i], kind)).value_or(0); };
+  const auto number = [&](std::size_t i) {
+    return to_double(number_of_kind(parts[i], kind)).value_or(0);
+  };
   const double first = number(0), step = number(2);
   const double steps = std::floor((number(1) - first) / step + 1e-9);
   const bool exact = !is_integral(kind) || std::max(std::abs(first), std::abs(number(1))) < 9e15;
   if (parts.size() != 3 || !(step > 0) || !(steps >= 0) || steps >= kMostAxisValues || !exact)
-    throw UsageError("A range is [FIRST:LAST] or [FIRST:LAST:STEP], rising, with at most 100,000 values.");
+    throw UsageError(
+        "A range is [FIRST:LAST] or [FIRST:LAST:STEP], rising, with at most 100,000 values.");
   std::vector<std::string> values;
   for (int i = 0; i <= steps; ++i)
     values.push_back(is_integral(kind) ? fixed(first + i * step, 0) : digits(first + i * step));
@@ -85,7 +95,8 @@ inline std::vector<std::string> parse_values(std::string_view given, AxisKind ki
   if (is_list && is_numeric(kind) && text.find(':') != std::string::npos)
     return range_values(parts_of(text, ':'), kind);
   std::vector<std::string> values;
-  for (const std::string& part : is_list || is_numeric(kind) ? parts_of(text, ',') : std::vector{text}) {
+  for (const std::string& part :
+       is_list || is_numeric(kind) ? parts_of(text, ',') : std::vector{text}) {
     const std::string value = is_numeric(kind) ? number_of_kind(part, kind) : part;
     if (std::find(values.begin(), values.end(), value) == values.end()) values.push_back(value);
   }
@@ -112,7 +123,8 @@ struct AxisChoice {
     axis.values = parse_values(values, axis.kind);
     for (std::string& value : axis.values) {
       if (exponents) value = power_of_two(to_integer(value).value_or(-1));
-      if (axis.kind == AxisKind::kType && std::count(registered.values.begin(), registered.values.end(), value) == 0) {
+      if (axis.kind == AxisKind::kType &&
+          std::count(registered.values.begin(), registered.values.end(), value) == 0) {
         throw UsageError(in_quotes(value) + " was not compiled in. The types are " +
                          printable(joined(registered.values, ", ")) + ".");
       }

@@ -17,7 +17,8 @@ struct Calibration {
   static constexpr double kSystematicS = 0.35e-6;
 
   /// `delay_s` is the sum of the delays after fills of `bytes` in all, less the idle ones.
-  static Calibration from(const Estimate& idle_delay_s, const Estimate& delay_s, double bytes, double sweep_bytes_s) {
+  static Calibration from(const Estimate& idle_delay_s, const Estimate& delay_s, double bytes,
+                          double sweep_bytes_s) {
     const double overcharge = delay_s.median / bytes * sweep_bytes_s;
     const double doubt = delay_s.half_width() / delay_s.median;
     if (overcharge > 0.7 && overcharge < 2.5 && doubt < 0.3)
@@ -32,7 +33,9 @@ struct Calibration {
     return scaled({net_s, net_s - half_s, net_s + half_s, delay_s.samples}, 1 / delay_s_per_byte);
   }
 
-  Estimate write_back_s(const Estimate& delay_s) const { return scaled(left_bytes(delay_s), 1 / sweep_bytes_s); }
+  Estimate write_back_s(const Estimate& delay_s) const {
+    return scaled(left_bytes(delay_s), 1 / sweep_bytes_s);
+  }
 
  private:
   static Estimate scaled(const Estimate& value, double factor) {

@@ -59,7 +59,8 @@ struct Command {
   bool help = false, version = false, list = false, quiet = false;
 
   bool takes_standard_output() const {
-    return std::any_of(destinations.begin(), destinations.end(), std::mem_fn(&Destination::is_standard_output));
+    return std::any_of(destinations.begin(), destinations.end(),
+                       std::mem_fn(&Destination::is_standard_output));
   }
 };
 
@@ -71,11 +72,14 @@ struct Option {
 inline Flag flag_named(const std::string& given) {
   const std::string word = given == "--device" ? "--devices" : given;
   for (const Flag& flag : kFlags) {
-    if (word == "--" + std::string(flag.name) || (!flag.letter.empty() && word == "-" + std::string(flag.letter)))
+    if (word == "--" + std::string(flag.name) ||
+        (!flag.letter.empty() && word == "-" + std::string(flag.letter)))
       return flag;
   }
-  for (const char* theirs : {"--stopping-criterion", "--min-time", "--max-noise", "--max-angle", "--min-r2", "--target-samples"}) {
-    if (word == theirs) throw UsageError(word + " is NVBench's. Use --precision, --min-samples or --timeout.");
+  for (const char* theirs : {"--stopping-criterion", "--min-time", "--max-noise", "--max-angle",
+                             "--min-r2", "--target-samples"}) {
+    if (word == theirs)
+      throw UsageError(word + " is NVBench's. Use --precision, --min-samples or --timeout.");
   }
   throw UsageError(in_quotes(word) + " is not an option. See --help.");
 }
@@ -83,10 +87,12 @@ inline Flag flag_named(const std::string& given) {
 inline std::vector<Option> split_options(const std::vector<std::string>& words) {
   std::vector<Option> options;
   for (std::size_t i = 1; i < words.size(); ++i) {
-    const std::size_t equals = words[i].rfind("--", 0) == 0 ? words[i].find('=') : std::string::npos;
+    const std::size_t equals =
+        words[i].rfind("--", 0) == 0 ? words[i].find('=') : std::string::npos;
     const Flag flag = flag_named(words[i].substr(0, equals));
     const bool optional = flag.value.rfind('[', 0) == 0;
-    const bool flag_follows = i + 1 < words.size() && words[i + 1].size() > 1 && words[i + 1][0] == '-';
+    const bool flag_follows =
+        i + 1 < words.size() && words[i + 1].size() > 1 && words[i + 1][0] == '-';
     const bool value_follows = i + 1 < words.size() && !flag_follows;
     Option option{flag.name, ""};
     if (equals != std::string::npos && flag.value.empty())
@@ -114,7 +120,8 @@ inline Plan plan_for(const Registry& benchmarks, const std::string& wanted) {
     const Benchmark& benchmark = benchmarks[static_cast<std::size_t>(number)];
     return {&benchmark, benchmark.axes(), {}, {}};
   }
-  throw UsageError("There is no benchmark " + in_quotes(wanted) + ". There are: " + printable(joined(names, ", ")) + ".");
+  throw UsageError("There is no benchmark " + in_quotes(wanted) +
+                   ". There are: " + printable(joined(names, ", ")) + ".");
 }
 
 inline double positive_number(const std::string& text) {
@@ -127,7 +134,8 @@ inline std::vector<int> device_numbers(const std::string& text) {
   std::vector<int> numbers;
   if (text == "all") return numbers;
   for (const std::string& value : parse_values(text, AxisKind::kInteger))
-    numbers.push_back(static_cast<int>(std::clamp<std::int64_t>(to_integer(value).value_or(0), -1, 1'000'000)));
+    numbers.push_back(
+        static_cast<int>(std::clamp<std::int64_t>(to_integer(value).value_or(0), -1, 1'000'000)));
   return numbers;
 }
 
@@ -145,8 +153,10 @@ inline bool apply(const Option& option, Plan& plan) {
   }
   if (option.name == "devices") plan.devices = device_numbers(option.value);
   if (option.name == "timeout") settings.timeout_s = positive_number(option.value);
-  if (option.name == "precision") settings.precision = positive_number(option.value.substr(0, option.value.find('%'))) / 100;
-  if (option.name == "min-samples") settings.least_samples = static_cast<std::size_t>(positive_number(option.value));
+  if (option.name == "precision")
+    settings.precision = positive_number(option.value.substr(0, option.value.find('%'))) / 100;
+  if (option.name == "min-samples")
+    settings.least_samples = static_cast<std::size_t>(positive_number(option.value));
   if (option.name == "graph") settings.tags = settings.tags | exec_tag::graph;
   if (option.name == "no-batch") settings.tags = settings.tags | exec_tag::no_batch;
   settings.why |= option.name == "why";
@@ -161,12 +171,14 @@ inline void apply(const Option& option, Plan* first, Plan* end) {
     for (Plan* plan = first; plan != end; ++plan) taken |= apply(option, *plan);
     if (!taken) throw UsageError("There is no such axis. --list shows them.");
   } catch (const UsageError& error) {
-    throw UsageError("--" + std::string(option.name) + " " + in_quotes(option.value) + ": " + error.what());
+    throw UsageError("--" + std::string(option.name) + " " + in_quotes(option.value) + ": " +
+                     error.what());
   }
 }
 
 inline void check_registration(const Registry& benchmarks) {
-  if (benchmarks.empty()) throw UsageError("There are no benchmarks. Register one with GPUWHY_BENCH.");
+  if (benchmarks.empty())
+    throw UsageError("There are no benchmarks. Register one with GPUWHY_BENCH.");
   for (const Benchmark& benchmark : benchmarks) {
     const std::string lead = "Benchmark " + in_quotes(benchmark.name()) + ": ";
     if (!benchmark.fault().empty()) throw UsageError(lead + benchmark.fault());
@@ -179,7 +191,8 @@ inline void add_destination(const Option& option, Command& command) {
   const Destination added{std::string(option.name), option.value};
   for (const Destination& other : command.destinations) {
     if (other.path == added.path || (other.is_standard_output() && added.is_standard_output()))
-      throw UsageError("--" + other.format + " and --" + added.format + " write to one place. Give each its own file.");
+      throw UsageError("--" + other.format + " and --" + added.format +
+                       " write to one place. Give each its own file.");
   }
   command.destinations.push_back(added);
 }
@@ -206,21 +219,26 @@ inline Command parse_command(const std::vector<std::string>& words, const Regist
     if (option.name == "benchmark") plans.push_back(plan_for(benchmarks, option.value));
   }
   if (plans.empty()) {
-    for (const Benchmark& benchmark : benchmarks) plans.push_back(plan_for(benchmarks, benchmark.name()));
+    for (const Benchmark& benchmark : benchmarks)
+      plans.push_back(plan_for(benchmarks, benchmark.name()));
   }
   Plan* current = nullptr;
   for (const Option& option : options) {
     if (option.name == "benchmark") current = current == nullptr ? plans.data() : current + 1;
-    current == nullptr ? apply(option, plans.data(), plans.data() + plans.size()) : apply(option, current, current + 1);
+    current == nullptr ? apply(option, plans.data(), plans.data() + plans.size())
+                       : apply(option, current, current + 1);
   }
   return command;
 }
 
 inline std::string help_text(const std::string& program) {
-  std::string text = "Usage: " + printable(program) + " [OPTIONS]\n\nTimes GPU kernels, with the write-back that they leave in L2.\n\n";
+  std::string text =
+      "Usage: " + printable(program) +
+      " [OPTIONS]\n\nTimes GPU kernels, with the write-back that they leave in L2.\n\n";
   for (const Flag& flag : kFlags) {
     if (flag.name == "html") continue;
-    std::string names = "  " + (flag.letter.empty() ? "" : "-" + std::string(flag.letter) + ", ") + "--";
+    std::string names =
+        "  " + (flag.letter.empty() ? "" : "-" + std::string(flag.letter) + ", ") + "--";
     names.append(flag.name).append(" ").append(flag.value).resize(25, ' ');
     text.append(names).append(flag.help).append("\n");
   }

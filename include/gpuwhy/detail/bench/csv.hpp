@@ -17,14 +17,19 @@ inline std::string csv_text(std::string_view given) {
 
 using CsvCells = std::vector<std::pair<std::string, std::string>>;
 
-inline std::string csv_number(double value) { return std::isfinite(value) ? digits(value, 12) : ""; }
+inline std::string csv_number(double value) {
+  return std::isfinite(value) ? digits(value, 12) : "";
+}
 
 inline CsvCells fixed_cells(const Table& table, const Row& row, const Device& device) {
   const Timing& timing = row.timing;
-  CsvCells cells = {{"benchmark", csv_text(table.name)}, {"device", std::to_string(row.device)},
+  CsvCells cells = {{"benchmark", csv_text(table.name)},
+                    {"device", std::to_string(row.device)},
                     {"device_name", csv_text(device.name)},
                     {"status", std::string(kStatusNames[static_cast<std::size_t>(row.status)])}};
-  const auto add = [&](const char* title, double value) { cells.emplace_back(title, csv_number(value)); };
+  const auto add = [&](const char* title, double value) {
+    cells.emplace_back(title, csv_number(value));
+  };
   add("samples", static_cast<double>(timing.kernel_s.samples));
   for (const auto& [title, time] : kTimes) add(title, (timing.*time).median * 1e6);
   add("kernel_low_us", timing.kernel_s.low * 1e6);
@@ -42,7 +47,8 @@ inline CsvCells fixed_cells(const Table& table, const Row& row, const Device& de
   add("energy_j", row.why ? row.why->energy_j : kNotMeasured);
   cells.emplace_back("limiter", row.why ? name(row.why->verdict.limiter()) : "");
   cells.emplace_back("throttle", joined(throttle_names(timing.clock_reasons), " "));
-  cells.emplace_back("notes", csv_text(listed({row.reason, joined(row_warnings(row, device), " ")}, " ")));
+  cells.emplace_back("notes",
+                     csv_text(listed({row.reason, joined(row_warnings(row, device), " ")}, " ")));
   return cells;
 }
 
@@ -54,8 +60,9 @@ inline std::string results_csv(const Results& results) {
     for (const Row& row : table.rows) {
       CsvCells cells = fixed_cells(table, row, results.device(row.device));
       for (std::size_t i = 0; i < table.axes.size(); ++i) {
-        cells.emplace_back(csv_text("axis:" + table.axes[i].name),
-                           is_numeric(table.axes[i].kind) ? row.values[i] : csv_text(row.values[i]));
+        cells.emplace_back(csv_text("axis:" + table.axes[i].name), is_numeric(table.axes[i].kind)
+                                                                       ? row.values[i]
+                                                                       : csv_text(row.values[i]));
       }
       for (const Counter& counter : row.counters)
         cells.emplace_back(csv_text("counter:" + counter.name), csv_number(row.shown(counter)));
@@ -67,7 +74,8 @@ inline std::string results_csv(const Results& results) {
   }
   std::string text = joined(titles, ",") + "\n";
   for (auto& line : lines) {
-    for (const std::string& title : titles) text.append(line[title]).push_back(&title == &titles.back() ? '\n' : ',');
+    for (const std::string& title : titles)
+      text.append(line[title]).push_back(&title == &titles.back() ? '\n' : ',');
   }
   return text;
 }

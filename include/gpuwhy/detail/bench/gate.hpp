@@ -35,6 +35,17 @@ open:
   st.global.u64 [%stamp+8], %cycles;
   st.global.u32 [%stamp+16], %sm;
 }
+.visible .entry gpuwhy_pause(.param .u64 ns) {
+  .reg .pred %p;
+  .reg .u64 %end, %now;
+  ld.param.u64 %end, [ns];
+  mov.u64 %now, %globaltimer;
+  add.u64 %end, %end, %now;
+again:
+  mov.u64 %now, %globaltimer;
+  setp.lt.u64 %p, %now, %end;
+  @%p bra again;
+}
 )";
 
 /// Holds the stream while the host queues a sample, so that no launch delay is timed. It gives up
@@ -51,7 +62,10 @@ class Gate {
     Stamp first, last;
   };
 
-  explicit Gate(Gpu& gpu) : gpu_(gpu), kernel_(gpu.kernel(kGatePtx, "gpuwhy_gate")) {
+  explicit Gate(Gpu& gpu)
+      : gpu_(gpu),
+        kernel_(gpu.kernel(kGatePtx, "gpuwhy_gate")),
+        pause_(gpu.kernel(kGatePtx, "gpuwhy_pause")) {
     void* memory = nullptr;
     check(driver().allocate_pinned(&memory, sizeof(Shared)), "pin memory");
     memory_ = own(memory, driver().release_pinned);
@@ -68,6 +82,9 @@ class Gate {
     shared_->opened = ticket_;
   }
 
+  /// Lets the GPU come to rest after a sweep, which nearly halves the scatter of short samples.
+  void pause() const { gpu_.launch(pause_, 1, 1, std::uint64_t{3000}); }
+
   /// Waits for the round, and returns whether every gate in it held.
   bool end_round() {
     launch(0, 0, shared_->last);
@@ -78,17 +95,21 @@ class Gate {
   /// The SM clock over the last round; NaN if its two stamps were taken on different SMs.
   double clock_mhz() const {
     const Stamp first = shared_->first, last = shared_->last;
-    if (first.sm != last.sm || last.ns <= first.ns || last.cycles <= first.cycles) return kNotMeasured;
-    return 1e3 * static_cast<double>(last.cycles - first.cycles) / static_cast<double>(last.ns - first.ns);
+    if (first.sm != last.sm || last.ns <= first.ns || last.cycles <= first.cycles)
+      return kNotMeasured;
+    return 1e3 * static_cast<double>(last.cycles - first.cycles) /
+           static_cast<double>(last.ns - first.ns);
   }
 
  private:
   void launch(std::uint32_t ticket, double patience_s, Stamp& stamp) const {
-    gpu_.launch(kernel_, 1, 1, shared_, ticket, static_cast<std::uint64_t>(patience_s * 1e9), &stamp);
+    gpu_.launch(kernel_, 1, 1, shared_, ticket, static_cast<std::uint64_t>(patience_s * 1e9),
+                &stamp);
   }
 
   Gpu& gpu_;
   cuda::Kernel kernel_;
+  cuda::Kernel pause_;
   Owned<void*> memory_;
   Shared* shared_ = nullptr;
   std::uint32_t ticket_ = 0;

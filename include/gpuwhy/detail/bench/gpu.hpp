@@ -25,21 +25,24 @@ inline const cuda::Api& driver() {
 
 inline void check(cuda::Status status, std::string_view action) {
   if (status == cuda::kSuccess) return;
-  const std::string text = "CUDA could not " + std::string(action) + ": " + driver().describe(status) + ".";
+  const std::string text =
+      "CUDA could not " + std::string(action) + ": " + driver().describe(status) + ".";
   if (status == cuda::kOutOfMemory) throw OutOfMemory(text);
   throw Error(text);
 }
 
 /// Throws if there is none.
 inline int count_devices() {
-  const std::string remedy = " On a cluster, ask for a GPU node; in a container, pass the GPU in. --list needs none.";
+  const std::string remedy =
+      " On a cluster, ask for a GPU node; in a container, pass the GPU in. --list needs none.";
   if (driver().library == nullptr)
     throw Error("No GPU to run on: NVIDIA's driver (libcuda.so.1) was not found." + remedy);
   int count = 0;
   cuda::Status status = driver().init(0);
   if (status == cuda::kSuccess) status = driver().device_count(&count);
   if (count > 0) return count;
-  throw Error("No GPU to run on: " + (status == cuda::kSuccess ? "CUDA shows none" : driver().describe(status)) +
+  throw Error("No GPU to run on: " +
+              (status == cuda::kSuccess ? "CUDA shows none" : driver().describe(status)) +
               ". See CUDA_VISIBLE_DEVICES." + remedy);
 }
 
@@ -49,7 +52,9 @@ inline Device describe_device(int id) {
     driver().attribute(&value, which, id);
     return value;
   };
-  const auto mhz = [&](int which) { return attribute(which) > 0 ? attribute(which) / 1e3 : kNotMeasured; };
+  const auto mhz = [&](int which) {
+    return attribute(which) > 0 ? attribute(which) / 1e3 : kNotMeasured;
+  };
   Device device;
   std::array<char, 256> name{};
   cuda::Uuid uuid{};
@@ -58,7 +63,8 @@ inline Device describe_device(int id) {
   device.id = id;
   device.name = name.data();
   if (driver().uuid(&uuid, id) == cuda::kSuccess)
-    device.uuid = (device.name.find(" MIG ") == std::string::npos ? "GPU" : "MIG") + cuda::uuid_digits(uuid);
+    device.uuid =
+        (device.name.find(" MIG ") == std::string::npos ? "GPU" : "MIG") + cuda::uuid_digits(uuid);
   device.major = attribute(cuda::kAttributeMajor);
   device.minor = attribute(cuda::kAttributeMinor);
   device.sm_count = attribute(cuda::kAttributeSmCount);
@@ -94,7 +100,8 @@ Owned<Handle> own(Handle handle, Release release) {
 class Gpu {
  public:
   /// Makes a stream unless one is given.
-  explicit Gpu(int id, std::optional<cuda::Stream> stream = std::nullopt) : device_(describe_device(id)) {
+  explicit Gpu(int id, std::optional<cuda::Stream> stream = std::nullopt)
+      : device_(describe_device(id)) {
     check(driver().primary_context(&context_, id), "open the GPU");
     select();
     cuda::Stream made = nullptr;
@@ -139,7 +146,8 @@ class Gpu {
   void launch(cuda::Kernel kernel, std::size_t blocks, unsigned threads, Args... args) const {
     std::array<void*, sizeof...(Args) + 1> pointers = {static_cast<void*>(&args)...};
     check(driver().launch(kernel, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, stream(),
-                          pointers.data(), nullptr), "launch a kernel");
+                          pointers.data(), nullptr),
+          "launch a kernel");
   }
 
   void wait() const { check(driver().wait_for_stream(stream()), "finish the work"); }
@@ -154,7 +162,9 @@ class Gpu {
     check(driver().record_event(*events_[number], stream()), "record an event");
   }
 
-  void wait_for_mark(std::size_t number) const { check(driver().wait_for_event(*events_[number]), "finish the work"); }
+  void wait_for_mark(std::size_t number) const {
+    check(driver().wait_for_event(*events_[number]), "finish the work");
+  }
 
   double seconds_between(std::size_t first, std::size_t second) const {
     float ms = 0;

@@ -38,7 +38,9 @@ class Json {
   }
 
   static Json object(const Members& members) {
-    return nest('{', '}', members, [](const auto& member) { return Json(member.first).text_ + ":" + member.second.text_; });
+    return nest('{', '}', members, [](const auto& member) {
+      return Json(member.first).text_ + ":" + member.second.text_;
+    });
   }
 
   template <class Items, class Element>

@@ -18,7 +18,8 @@ inline std::string markdown_text(std::string_view text) {
 }
 
 inline std::size_t character_count(std::string_view text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
+  return static_cast<std::size_t>(
+      std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
 }
 
 /// The first row holds the titles.
@@ -59,7 +60,8 @@ inline std::string markdown_table(const Table& table, const Results& results) {
 inline std::string markdown_ending(const Results& results) {
   std::string text;
   for (const Device& device : results.devices) text += markdown_text(device_text(device)) + "\n";
-  for (const std::string& warning : run_warnings(results)) text += "\nWarning: " + markdown_text(warning) + "\n";
+  for (const std::string& warning : run_warnings(results))
+    text += "\nWarning: " + markdown_text(warning) + "\n";
   return text;
 }
 

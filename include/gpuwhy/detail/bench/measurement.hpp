@@ -10,7 +10,8 @@ namespace gpuwhy::bench::internal {
 /// What the command line can set for each benchmark.
 struct Settings {
   double timeout_s = 15;
-  std::optional<double> precision;  ///< A share of the time. If given, only the timeout ends it early.
+  std::optional<double>
+      precision;  ///< A share of the time. If given, only the timeout ends it early.
   std::size_t least_samples = 0;
   bool profile = false;
   bool why = false;
@@ -33,7 +34,11 @@ inline std::vector<std::string> throttle_names(unsigned reasons) {
 /// All that measuring on one GPU needs.
 struct Instruments {
   explicit Instruments(Gpu& on)
-      : gpu(on), gate(on), sweeper(on), sensors(on.device()), calibration(calibrate(on, gate, sweeper)) {}
+      : gpu(on),
+        gate(on),
+        sweeper(on),
+        sensors(on.device()),
+        calibration(calibrate(on, gate, sweeper)) {}
 
   Gpu& gpu;
   Gate gate;
@@ -47,12 +52,17 @@ class Measurement {
  public:
   /// `written_share` is of the bytes that the work moves; NaN if it declared none.
   Measurement(Instruments& on, const Settings& settings, Work work, double written_share)
-      : on_(on), settings_(settings), direct_(std::move(work)), written_share_(written_share),
-        work_(as_timed()), sampler_(on.gpu, on.gate, on.sweeper, work_, has(exec_tag::sync)) {}
+      : on_(on),
+        settings_(settings),
+        direct_(std::move(work)),
+        written_share_(written_share),
+        work_(as_timed()),
+        sampler_(on.gpu, on.gate, on.sweeper, work_, has(exec_tag::sync)) {}
 
   Timing take() {
     take_cold();
-    if (settings_.dirty_start) timing_.dirty_start_s = take_series(100, [&](Series& s) { sampler_.add_dirty_start(s); });
+    if (settings_.dirty_start)
+      timing_.dirty_start_s = take_series(100, [&](Series& s) { sampler_.add_dirty_start(s); });
     if (!has(exec_tag::no_batch) && !sampler_.synchronises()) take_sustained();
     if (!has(exec_tag::no_batch) && !has(exec_tag::timer)) take_hot();
     add_warnings();
@@ -84,7 +94,8 @@ class Measurement {
   }
 
   void take_cold() {
-    const StoppingRule rule{12, settings_.precision ? SIZE_MAX : 100, settings_.least_samples, settings_.timeout_s};
+    const StoppingRule rule{12, settings_.precision ? SIZE_MAX : 100, settings_.least_samples,
+                            settings_.timeout_s};
     Sampler::Cold cold;
     std::vector<double> clocks;
     bool tight = false;
@@ -98,7 +109,8 @@ class Measurement {
       next_look = cold.kernel_s.rounds() * 11 / 10;  // Each look sorts all the rounds.
       const Estimate kernel_s = cold.kernel_s.estimate();
       const double allowed_s = precision() * kernel_s.median;
-      tight = kernel_s.half_width() <= allowed_s && cold.delay_s.estimate().half_width() <= std::max(allowed_s, 0.15e-6);
+      tight = kernel_s.half_width() <= allowed_s &&
+              cold.delay_s.estimate().half_width() <= std::max(allowed_s, 0.15e-6);
     }
     timed_out_ = !tight && watch_.seconds() >= settings_.timeout_s;
     timing_.kernel_s = cold.kernel_s.estimate();
@@ -109,12 +121,15 @@ class Measurement {
     sampler_.expect_call_s(timing_.kernel_s.median);
   }
 
-  Estimate take_series(std::size_t most_rounds, const std::function<void(Series&)>& add_round) const {
+  Estimate take_series(std::size_t most_rounds,
+                       const std::function<void(Series&)>& add_round) const {
     // For slow work these are all much like the kernel's time, and get no more than it took.
-    const StoppingRule rule{8, most_rounds, 0, std::min(settings_.timeout_s, std::max(0.25, watch_.seconds() / 2))};
+    const StoppingRule rule{8, most_rounds, 0,
+                            std::min(settings_.timeout_s, std::max(0.25, watch_.seconds() / 2))};
     const Stopwatch watch;
     Series series;
-    for (Estimate found; !rule.stops(series, found.half_width() <= 2 * precision() * found.median, watch.seconds());) {
+    for (Estimate found; !rule.stops(series, found.half_width() <= 2 * precision() * found.median,
+                                     watch.seconds());) {
       add_round(series);
       found = series.estimate();
     }
@@ -122,7 +137,8 @@ class Measurement {
   }
 
   void take_sustained() {
-    const double share = std::isnan(written_share_) ? (timing_.left_bytes.low > 0 ? 1 : 0) : written_share_;
+    const double share =
+        std::isnan(written_share_) ? (timing_.left_bytes.low > 0 ? 1 : 0) : written_share_;
     const auto writers = static_cast<unsigned>(std::lround(share * Sweeper::kAllWrite));
     const Estimate found = take_series(32, [&](Series& s) { sampler_.add_sustained(s, writers); });
     if (!sampler_.synchronises() && found.median > 0) timing_.sustained_s = found;
@@ -140,7 +156,8 @@ class Measurement {
       });
       timing_.hot_s.samples *= calls;
     } catch (const NoBatch&) {
-      timing_.warnings.emplace_back("Two calls could not be queued at once, so there is no hot time.");
+      timing_.warnings.emplace_back(
+          "Two calls could not be queued at once, so there is no hot time.");
     }
   }
   struct NoBatch : std::exception {};
@@ -155,7 +172,9 @@ class Measurement {
       warnings.push_back("The clock was over 5% under the rated " + fixed(rated_mhz, 0) + " MHz.");
     }
     if (sampler_.synchronises() && !has(exec_tag::sync)) {
-      warnings.emplace_back("The work waits for the GPU, or has too many launches to queue, so launch delay is in its time. exec_tag::sync says so sooner.");
+      warnings.emplace_back(
+          "The work waits for the GPU, or has too many launches to queue, so launch delay is in "
+          "its time. exec_tag::sync says so sooner.");
     }
     if (has(exec_tag::graph) && !is_graph())
       warnings.emplace_back("Work that synchronises or takes a timer is not timed as a graph.");

@@ -18,7 +18,9 @@ inline bool write_text(std::FILE* file, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
 }
 
-inline void say(const std::string& line) { write_text(stderr, "gpuwhy: " + printable(line) + "\n"); }
+inline void say(const std::string& line) {
+  write_text(stderr, "gpuwhy: " + printable(line) + "\n");
+}
 
 using Format = std::function<std::string(const Results&)>;
 
@@ -26,12 +28,16 @@ using Format = std::function<std::string(const Results&)>;
 class Outputs {
  public:
   /// Finds out now whether they can be written, and leaves what is there alone.
-  Outputs(std::vector<Destination> destinations, Format html) : destinations_(std::move(destinations)), html_(std::move(html)) {
+  Outputs(std::vector<Destination> destinations, Format html)
+      : destinations_(std::move(destinations)), html_(std::move(html)) {
     for (const Destination& to : destinations_) {
       if (to.format == "html" && !html_)
-        throw UsageError("Save with --json FILE, and make the page with `gpuwhy explain FILE --html PAGE`.");
+        throw UsageError(
+            "Save with --json FILE, and make the page with `gpuwhy explain FILE --html PAGE`.");
       if (!is_replaceable(to)) continue;
-      if (is_recording(to.path)) throw UsageError(in_quotes(to.path) + " is a recording, and would be lost. Give --" + to.format + " a new name.");
+      if (is_recording(to.path))
+        throw UsageError(in_quotes(to.path) + " is a recording, and would be lost. Give --" +
+                         to.format + " a new name.");
       write_file(draft_of(to), "", to);
       std::remove(draft_of(to).c_str());
     }
@@ -52,7 +58,7 @@ class Outputs {
 
  private:
   static bool is_replaceable(const Destination& to) {
-    struct stat found {};
+    struct stat found{};
     if (to.is_standard_output() || to.path == "stderr") return false;
     return lstat(to.path.c_str(), &found) != 0 || S_ISREG(found.st_mode) || S_ISDIR(found.st_mode);
   }
@@ -66,7 +72,9 @@ class Outputs {
     return head.find("GPUWHY") != std::string::npos;
   }
 
-  static std::string draft_of(const Destination& to) { return to.path + "." + std::to_string(getpid()) + ".part"; }
+  static std::string draft_of(const Destination& to) {
+    return to.path + "." + std::to_string(getpid()) + ".part";
+  }
 
   [[noreturn]] static void fail(const Destination& to) {
     const std::string cause = std::strerror(errno);
@@ -75,7 +83,7 @@ class Outputs {
   }
 
   static void write_file(const std::string& path, const std::string& text, const Destination& to) {
-    struct stat found {};
+    struct stat found{};
     if (stat(to.path.c_str(), &found) == 0 && S_ISDIR(found.st_mode)) {
       errno = EISDIR;
       fail(to);
@@ -114,9 +122,11 @@ class Progress {
   explicit Progress(bool wanted) : shown_(wanted && isatty(STDERR_FILENO) != 0) {}
 
   void begin_row(const std::string& label, std::size_t total) {
-    const double left_s = watch_.seconds() / static_cast<double>(done_) * static_cast<double>(total - done_);
-    const std::string line = "[" + std::to_string(done_ + 1) + "/" + std::to_string(total) + "] " +
-                             (done_ >= 3 ? "about " + fixed(std::ceil(left_s), 0) + " s left: " : "") + label;
+    const double left_s =
+        watch_.seconds() / static_cast<double>(done_) * static_cast<double>(total - done_);
+    const std::string line =
+        "[" + std::to_string(done_ + 1) + "/" + std::to_string(total) + "] " +
+        (done_ >= 3 ? "about " + fixed(std::ceil(left_s), 0) + " s left: " : "") + label;
     ++done_;
     if (shown_) write_text(stderr, "\r\033[K" + printable(line.substr(0, 79)));
   }

@@ -17,7 +17,7 @@ struct Host {
 class StopSignals {
  public:
   StopSignals() {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = [](int number) { stop_signal = number; };
     action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
     stop_signal = 0;
@@ -39,7 +39,10 @@ class StopSignals {
 class Runner {
  public:
   Runner(Command command, Host host)
-      : command_(std::move(command)), host_(std::move(host)), outputs_(command_.destinations, host_.html), progress_(!command_.quiet) {
+      : command_(std::move(command)),
+        host_(std::move(host)),
+        outputs_(command_.destinations, host_.html),
+        progress_(!command_.quiet) {
     const int count = count_devices();
     for (Plan& plan : command_.plans) {
       if (plan.devices.empty()) {
@@ -80,7 +83,8 @@ class Runner {
 
   void add_device(int id, int count) {
     if (id < 0 || id >= count)
-      throw UsageError("--devices: there is no GPU " + std::to_string(id) + ". CUDA shows " + std::to_string(count) + ", numbered from 0.");
+      throw UsageError("--devices: there is no GPU " + std::to_string(id) + ". CUDA shows " +
+                       std::to_string(count) + ", numbered from 0.");
     if (results_.device(id).name.empty()) results_.devices.push_back(describe_device(id));
   }
 
@@ -115,9 +119,12 @@ class Runner {
       device.sweep_overcharge = made.calibration.delay_s_per_byte * device.sweep_bytes_s;
     }
     if (made.sensors.process_count() > 1)
-      results_.warnings.push_back("Another process has " + gpu + " open. If it works, these times are too long.");
+      results_.warnings.push_back("Another process has " + gpu +
+                                  " open. If it works, these times are too long.");
     if (!made.calibration.is_plausible)
-      results_.warnings.push_back("On " + gpu + ", fills of known size did not calibrate the write-back, so it may be 40% off. Is the GPU shared?");
+      results_.warnings.push_back("On " + gpu +
+                                  ", fills of known size did not calibrate the write-back, so it "
+                                  "may be 40% off. Is the GPU shared?");
     return found;
   }
 
@@ -126,7 +133,8 @@ class Runner {
     if (error != nullptr) throw Error("CUDA error: " + std::string(error) + ".");
   }
 
-  void measure(Station& at, Settings settings, ExecTag tags, const Work& unchecked, Row& row) const {
+  void measure(Station& at, Settings settings, ExecTag tags, const Work& unchecked,
+               Row& row) const {
     const Work work = [&](Timer& timer) {
       unchecked(timer);
       check_launch();
@@ -141,13 +149,15 @@ class Runner {
       return;
     }
     settings.tags = settings.tags | tags;
-    Measurement measurement(*at.instruments, settings, work, row.written_bytes / (row.read_bytes + row.written_bytes));
+    Measurement measurement(*at.instruments, settings, work,
+                            row.written_bytes / (row.read_bytes + row.written_bytes));
     row.timing = measurement.take();
     if (settings.why && settings.tags.has(exec_tag::timer)) {
       row.timing.warnings.emplace_back("--why cannot tell the timed part from its set-up.");
     } else if (settings.why) {
       const double call_s = std::fmin(row.timing.hot_s.median, row.timing.kernel_s.median);
-      row.why = explain(row, at.gpu.device(), run_steadily(*at.instruments, measurement.work(), call_s));
+      row.why =
+          explain(row, at.gpu.device(), run_steadily(*at.instruments, measurement.work(), call_s));
     }
   }
 
@@ -157,7 +167,8 @@ class Runner {
     bool executed = false;
     State state(at.gpu, plan.axes, row, [&](ExecTag tags, const Work& work) {
       if (row.status != Status::kDone) return;
-      if (std::exchange(executed, true)) throw Error("Call state.exec() once. For variants, add an axis.");
+      if (std::exchange(executed, true))
+        throw Error("Call state.exec() once. For variants, add an axis.");
       try {
         measure(at, plan.settings, tags, work, row);
       } catch (const Interrupted&) {
@@ -174,7 +185,8 @@ class Runner {
       if (executed) throw;
       state.skip(error.what());
     }
-    if (row.status == Status::kDone && !executed) throw Error("The function called neither state.exec() nor state.skip().");
+    if (row.status == Status::kDone && !executed)
+      throw Error("The function called neither state.exec() nor state.skip().");
   }
 
   void fail(Row& row, const std::string& label, const std::string& cause) {
@@ -189,7 +201,9 @@ class Runner {
     const auto at = stations_.find(row.device);
     const bool opened = at != stations_.end() && at->second.ready;
     if (opened && driver().synchronize() == cuda::kSuccess) return;
-    if (opened) say("After this, CUDA can run nothing more. compute-sanitizer with --profile finds the cause.");
+    if (opened)
+      say("After this, CUDA can run nothing more. compute-sanitizer with --profile finds the "
+          "cause.");
     end();
   }
 
@@ -198,7 +212,9 @@ class Runner {
     Row& row = rows.emplace_back();
     row.device = id;
     row.values = std::move(values);
-    const std::string label = listed({plan.benchmark->name(), settings_text(plan.axes, row), "on GPU " + std::to_string(id)}, " ");
+    const std::string label = listed(
+        {plan.benchmark->name(), settings_text(plan.axes, row), "on GPU " + std::to_string(id)},
+        " ");
     progress_.begin_row(label, total_rows_);
     try {
       call_benchmark(plan, row, label);
@@ -233,19 +249,26 @@ class Runner {
 inline std::string list_text(const std::vector<Plan>& plans, const Registry& benchmarks) {
   std::string text;
   try {
-    for (int id = 0, count = count_devices(); id < count; ++id) text += printable(device_text(describe_device(id))) + "\n";
+    for (int id = 0, count = count_devices(); id < count; ++id)
+      text += printable(device_text(describe_device(id))) + "\n";
   } catch (const Error&) {
     text = "No GPU is available.\n";
   }
   for (const Plan& plan : plans) {
     const auto is_it = [&](const Benchmark& benchmark) { return &benchmark == plan.benchmark; };
     const std::size_t rows = combinations(plan.axes).size();
-    text += "\n[" + std::to_string(std::find_if(benchmarks.begin(), benchmarks.end(), is_it) - benchmarks.begin()) + "] " +
-            printable(plan.benchmark->name()) + " (" + std::to_string(rows) + (rows == 1 ? " row)\n" : " rows)\n");
+    text += "\n[" +
+            std::to_string(std::find_if(benchmarks.begin(), benchmarks.end(), is_it) -
+                           benchmarks.begin()) +
+            "] " + printable(plan.benchmark->name()) + " (" + std::to_string(rows) +
+            (rows == 1 ? " row)\n" : " rows)\n");
     for (const Axis& axis : plan.axes) {
       std::vector<std::string> values = axis.values;
       for (std::string& value : values) value = shown_value(axis, value);
-      text += "  " + printable(axis.name + " (" + std::string(kind_name(axis.kind)) + "): " + joined(values, ", ")) + "\n";
+      text += "  " +
+              printable(axis.name + " (" + std::string(kind_name(axis.kind)) +
+                        "): " + joined(values, ", ")) +
+              "\n";
     }
   }
   return text;
@@ -253,8 +276,10 @@ inline std::string list_text(const std::vector<Plan>& plans, const Registry& ben
 
 /// Does what the command says, and returns the exit status. Throws `Error` if nothing can run.
 inline int execute(Command command, const Registry& benchmarks, Host host) {
-  if (!command.help && !command.version && !command.list) return Runner(std::move(command), std::move(host)).run();
-  const std::string text = command.help      ? help_text(command.words.empty() ? "" : command.words.front())
+  if (!command.help && !command.version && !command.list)
+    return Runner(std::move(command), std::move(host)).run();
+  const std::string text = command.help
+                               ? help_text(command.words.empty() ? "" : command.words.front())
                            : command.version ? "gpuwhy " + std::string(kVersion) + "\n"
                                              : list_text(command.plans, benchmarks);
   return write_text(stdout, text) ? 0 : 1;

@@ -56,17 +56,23 @@ class Sampler {
 
   /// Runs the work twice, ungated, which loads its kernels and shows how long it takes.
   Sampler(Gpu& gpu, Gate& gate, Sweeper& sweeper, Work work, bool synchronises)
-      : gpu_(gpu), gate_(gate), sweeper_(sweeper), work_(std::move(work)), synchronises_(synchronises) {
+      : gpu_(gpu),
+        gate_(gate),
+        sweeper_(sweeper),
+        work_(std::move(work)),
+        synchronises_(synchronises) {
     run_untimed(work_);
     gpu_.wait();
     Stopwatch host;
-    call([&] {
-      gpu_.mark(0);
-      host = {};
-    }, [&] {
-      host_s_ = host.seconds();
-      gpu_.mark(1);
-    });
+    call(
+        [&] {
+          gpu_.mark(0);
+          host = {};
+        },
+        [&] {
+          host_s_ = host.seconds();
+          gpu_.mark(1);
+        });
     gpu_.wait();
     call_s_ = std::max(gpu_.seconds_between(0, 1), 1e-6);
     round_size_ = calls_in(2e-3, 8);
@@ -108,7 +114,7 @@ class Sampler {
   void add_sustained(Series& series, unsigned writers) {
     const auto before = [&](std::size_t mark) {
       sweeper_.churn(writers);
-      start(mark);
+      gpu_.mark(mark);
     };
     const auto after = [&](std::size_t mark) {
       for (const std::size_t end : {mark + 1, mark + 2}) {
@@ -124,7 +130,8 @@ class Sampler {
       sweeper_.flush_by_memset();
       start(mark);
     };
-    if (run_round(before, [&](std::size_t mark) { gpu_.mark(mark + 1); })) series.add_round(spans(0, 1));
+    if (run_round(before, [&](std::size_t mark) { gpu_.mark(mark + 1); }))
+      series.add_round(spans(0, 1));
   }
 
   /// Times `batch`, which makes `calls` calls, after one call that warms the cache.
@@ -155,7 +162,8 @@ class Sampler {
   }
 
   void start(std::size_t mark) {
-    if (synchronises_) gpu_.wait();  // Or the sweep would hide some of the work's host time.
+    // Waiting keeps the sweep from hiding some of the work's host time.
+    synchronises_ ? gpu_.wait() : gate_.pause();
     gpu_.mark(mark);
   }
 
@@ -177,14 +185,16 @@ class Sampler {
     taken_ = proven_ ? round_size_ : 1;
     const bool held = guarded([&] {
       for (std::size_t i = 0; i < taken_; ++i) {
-        call([&] {
-          if (!synchronises_) gate_.close(patience_s(1));
-          sweeper_.vary_length();
-          before(i * kMarksPerSample);
-        }, [&] {
-          after(i * kMarksPerSample);
-          gate_.open();
-        });
+        call(
+            [&] {
+              if (!synchronises_) gate_.close(patience_s(1));
+              sweeper_.vary_length();
+              before(i * kMarksPerSample);
+            },
+            [&] {
+              after(i * kMarksPerSample);
+              gate_.open();
+            });
       }
     });
     const bool counts = held && proven_;
@@ -194,7 +204,8 @@ class Sampler {
       synchronises_ = true;
       failures_ = 0;
     }
-    if (failures_ >= 50) throw Error("The GPU starts no work in time. Under a profiler or a debugger, use --profile.");
+    if (failures_ >= 50)
+      throw Error("The GPU starts no work in time. Under a profiler or a debugger, use --profile.");
     return counts;
   }
 

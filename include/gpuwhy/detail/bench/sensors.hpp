@@ -18,7 +18,8 @@ class Sensors {
       nvml::Handle handle = nullptr;
       std::array<char, 96> uuid{};
       if (api_.device(i, &handle) == nvml::kSuccess &&
-          api_.uuid(handle, uuid.data(), static_cast<unsigned>(uuid.size())) == nvml::kSuccess && device.uuid == uuid.data())
+          api_.uuid(handle, uuid.data(), static_cast<unsigned>(uuid.size())) == nvml::kSuccess &&
+          device.uuid == uuid.data())
         handle_ = handle;
     }
   }
@@ -39,14 +40,16 @@ class Sensors {
   double instant_power_w() const {
     nvml::FieldValue field{};
     field.field = nvml::kFieldPowerInstant;
-    const bool read = handle_ != nullptr && api_.fields(handle_, 1, &field) == nvml::kSuccess && field.status == nvml::kSuccess;
+    const bool read = handle_ != nullptr && api_.fields(handle_, 1, &field) == nvml::kSuccess &&
+                      field.status == nvml::kSuccess;
     return read ? field.value.as_unsigned / 1e3 : kNotMeasured;
   }
 
   /// From Ampere on, the mean of the last second.
   double average_power_w() const {
     unsigned mw = 0;
-    return handle_ != nullptr && api_.power_mw(handle_, &mw) == nvml::kSuccess ? mw / 1e3 : kNotMeasured;
+    return handle_ != nullptr && api_.power_mw(handle_, &mw) == nvml::kSuccess ? mw / 1e3
+                                                                               : kNotMeasured;
   }
 
   using Snapshot = std::shared_ptr<nvml::OpaqueGpmSample>;
@@ -67,14 +70,22 @@ class Sensors {
     detail::Counters counters;
     const Snapshot end = snapshot();
     if (!start || !end) return counters;
-    const auto pipe = [&](Pipe which) { return &counters.pipe_pct[static_cast<std::size_t>(which)]; };
+    const auto pipe = [&](Pipe which) {
+      return &counters.pipe_pct[static_cast<std::size_t>(which)];
+    };
     double sent = kNotMeasured, received = kNotMeasured;
     const std::vector<std::pair<unsigned, double*>> wanted = {
-        {nvml::kGpmEngine, &counters.engine_pct}, {nvml::kGpmSm, &counters.sm_pct},
-        {nvml::kGpmOccupancy, &counters.occupancy_pct}, {nvml::kGpmDram, &counters.dram_pct},
-        {nvml::kGpmTensor, pipe(Pipe::kTensor)}, {nvml::kGpmFp32, pipe(Pipe::kFp32)},
-        {nvml::kGpmFp64, pipe(Pipe::kFp64)}, {nvml::kGpmFp16, pipe(Pipe::kFp16)},
-        {nvml::kGpmInteger, pipe(Pipe::kInteger)}, {nvml::kGpmPcieTx, &sent}, {nvml::kGpmPcieRx, &received}};
+        {nvml::kGpmEngine, &counters.engine_pct},
+        {nvml::kGpmSm, &counters.sm_pct},
+        {nvml::kGpmOccupancy, &counters.occupancy_pct},
+        {nvml::kGpmDram, &counters.dram_pct},
+        {nvml::kGpmTensor, pipe(Pipe::kTensor)},
+        {nvml::kGpmFp32, pipe(Pipe::kFp32)},
+        {nvml::kGpmFp64, pipe(Pipe::kFp64)},
+        {nvml::kGpmFp16, pipe(Pipe::kFp16)},
+        {nvml::kGpmInteger, pipe(Pipe::kInteger)},
+        {nvml::kGpmPcieTx, &sent},
+        {nvml::kGpmPcieRx, &received}};
     const auto query = std::make_unique<nvml::GpmQuery>();
     query->first = start.get();
     query->second = end.get();

@@ -55,9 +55,11 @@ inline Spread spread_of(std::vector<double> values) {
   const double centre = mean(values);
   double squares = 0;
   for (const double value : values) squares += (value - centre) * (value - centre);
-  const double deviation =
-      values.size() > 1 ? std::sqrt(squares / static_cast<double>(values.size() - 1)) : kNotMeasured;
-  return {values.front(), quantile(values, 0.25), quantile(values, 0.75), values.back(), centre, deviation};
+  const double deviation = values.size() > 1
+                               ? std::sqrt(squares / static_cast<double>(values.size() - 1))
+                               : kNotMeasured;
+  return {values.front(), quantile(values, 0.25), quantile(values, 0.75), values.back(), centre,
+          deviation};
 }
 
 /// Samples that were taken a round at a time. Neighbours are alike, and the GPU's timer moves in
@@ -100,11 +102,11 @@ struct StoppingRule {
 
 enum class Change : unsigned char { kSame, kFaster, kSlower, kUnclear };
 
-/// Two runs of one binary differ by more than their intervals say, because their memory lies
-/// elsewhere. No change within this margin is called one.
+/// Two runs of one binary differ by more than their intervals say, by up to 0.7 µs for a single
+/// launch on an H100, under NVBench too. No change within this margin is called one.
 struct Margin {
   double share = 0.01;
-  double least_s = 0.3e-6;
+  double least_s = 0.7e-6;
 };
 
 /// From time `a` to time `b`.

@@ -76,14 +76,19 @@ class Sweeper {
 
   /// Writes L2's size over `divisor`, which is at least 4. So little stays in L2 whole.
   void fill(std::size_t divisor) const {
-    gpu_.launch(kernel_, l2_blocks_ / divisor, 256, *scratch_ + 2 * half_blocks_ * kBlockBytes, kAllWrite);
+    gpu_.launch(kernel_, l2_blocks_ / divisor, 256, *scratch_ + 2 * half_blocks_ * kBlockBytes,
+                kAllWrite);
   }
   double fill_bytes(std::size_t divisor) const { return bytes_in(l2_blocks_ / divisor); }
 
   /// A kernel that leaves the cache as it is.
-  void read_one_block() const { gpu_.launch(kernel_, 1, 256, *scratch_ + 2 * half_blocks_ * kBlockBytes, 0U); }
+  void read_one_block() const {
+    gpu_.launch(kernel_, 1, 256, *scratch_ + 2 * half_blocks_ * kBlockBytes, 0U);
+  }
 
-  double mean_read_bytes() const { return bytes_in(kSweepL2s * l2_blocks_ + most_extra_blocks() / 2); }
+  double mean_read_bytes() const {
+    return bytes_in(kSweepL2s * l2_blocks_ + most_extra_blocks() / 2);
+  }
 
  private:
   static constexpr std::size_t kBlockBytes = 16384;

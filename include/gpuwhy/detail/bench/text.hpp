@@ -37,7 +37,8 @@ inline std::optional<double> to_double(std::string_view text) {
   std::istringstream input{std::string(text)};
   input.imbue(std::locale::classic());
   double value = 0;
-  return input >> value && input.eof() && std::isfinite(value) ? std::optional(value) : std::nullopt;
+  return input >> value && input.eof() && std::isfinite(value) ? std::optional(value)
+                                                               : std::nullopt;
 }
 
 inline std::optional<std::int64_t> to_integer(const std::string& text) {
@@ -66,7 +67,8 @@ inline std::string with_prefix(double value, std::string_view unit = "") {
   if (!std::isfinite(value)) return "";
   const double thousands = value == 0 ? 0 : std::floor(std::log10(std::abs(value)) / 3);
   const double kept = std::fmin(std::fmax(thousands, -2), 5);
-  const std::string ending = std::string(kPrefixes[static_cast<std::size_t>(kept + 2)]).append(unit);
+  const std::string ending =
+      std::string(kPrefixes[static_cast<std::size_t>(kept + 2)]).append(unit);
   return figure(value / std::pow(1000, kept)) + (ending.empty() ? "" : " ") + ending;
 }
 
@@ -102,7 +104,8 @@ inline std::vector<std::string> parts_of(std::string_view text, char separator) 
 
 inline std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
-  for (std::size_t i = 0; i < parts.size(); ++i) text.append(i == 0 ? "" : separator).append(parts[i]);
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    text.append(i == 0 ? "" : separator).append(parts[i]);
   return text;
 }
 

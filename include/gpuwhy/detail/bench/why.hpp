@@ -34,7 +34,8 @@ inline SteadyRun run_steadily(Instruments& on, const Work& work, double call_s) 
   run_for(has_instant ? 0.4 : 1.2);  // The sensor lags, and the power cap needs a moment.
   const Sensors::Snapshot start = on.sensors.snapshot();
   const double seconds = run_for(0.8);
-  return {on.sensors.counters_since(start), mean(watts), seconds / static_cast<double>(batches * batch)};
+  return {on.sensors.counters_since(start), mean(watts),
+          seconds / static_cast<double>(batches * batch)};
 }
 
 inline std::string counter_evidence(const detail::Counters& counters) {
@@ -42,7 +43,9 @@ inline std::string counter_evidence(const detail::Counters& counters) {
   const auto part = [](std::string_view what, double pct) {
     return std::isnan(pct) ? "" : std::string(what) + " " + fixed(pct, 0) + "%";
   };
-  return listed({part("SMs", counters.sm_pct), part("DRAM", counters.dram_pct), part(name(pipe), counters.pipe(pipe))}, ", ");
+  return listed({part("SMs", counters.sm_pct), part("DRAM", counters.dram_pct),
+                 part(name(pipe), counters.pipe(pipe))},
+                ", ");
 }
 
 inline Explanation explain(const Row& row, const Device& device, const SteadyRun& run) {
@@ -64,9 +67,11 @@ inline Explanation explain(const Row& row, const Device& device, const SteadyRun
   }
   for (const Counter& counter : row.counters) {
     const double share = row.shown(counter) / counter.peak;
-    if (counter.is_rate && share >= 0.7) why.evidence = counter.name + " at " + percent_text(share) + " of its peak";
+    if (counter.is_rate && share >= 0.7)
+      why.evidence = counter.name + " at " + percent_text(share) + " of its peak";
   }
-  if (why.evidence.empty()) why.evidence = counted ? "repeated, it runs from L2" : "no counters before Hopper";
+  if (why.evidence.empty())
+    why.evidence = counted ? "repeated, it runs from L2" : "no counters before Hopper";
   return why;
 }
 

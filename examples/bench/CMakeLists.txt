@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.24)
+project(fill LANGUAGES CXX CUDA)
+
+find_package(gpuwhy QUIET)
+if(NOT gpuwhy_FOUND)
+  set(GPUWHY_URL "" CACHE STRING "The git URL of gpuwhy")
+  if(NOT GPUWHY_URL)
+    message(FATAL_ERROR "Install gpuwhy and set CMAKE_PREFIX_PATH, or give -DGPUWHY_URL=...")
+  endif()
+  include(FetchContent)
+  FetchContent_Declare(gpuwhy GIT_REPOSITORY ${GPUWHY_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(gpuwhy)
+endif()
+
+add_executable(fill fill.cu)
+target_link_libraries(fill PRIVATE gpuwhy::gpuwhy)
