@@ -100,7 +100,7 @@ def suite(gpuwhy: str, folder: Path) -> bool:
     ]
     fill, memset = (rows[name, 1 << 28]["bandwidth_gb_s"]["drained"] for name in ("fill", "memset"))
     print(
-        f"suite on {results['devices'][0]['name']}: cold rows reach {max(shares):.1f}% of the peak; "
+        f"suite on {results['devices'][0]['name']}: cold rows reach {max(shares):.1f}% of peak; "
         f"the 1 GiB fill {fill:.0f} GB/s, {fill / memset:.1%} of memset's"
     )
     return bool(max(shares) <= 100 and fill >= 0.98 * memset)
