@@ -56,7 +56,7 @@ def written_to_dram(line: list[str | Path], log: Path) -> list[float]:
 
 
 def write_back(_gpuwhy: str, folder: Path) -> bool:
-    sizes = [program(folder, "bench_kernels"), "-a", "Bytes[pow2]=[24,25,26,28,30]"]
+    sizes: list[Any] = [program(folder, "bench_kernels"), "-a", "Bytes[pow2]=[24,25,26,28,30]"]
     line: list[Any] = [*sizes, *chosen("fill", "cub_fill")]
     rows = rows_of(measure(line, folder / "write_back.json"))
     worst = 0.0
