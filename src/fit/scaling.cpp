@@ -36,7 +36,9 @@ Scaling by_launch(const Shape& shape, const Machine& from, const Machine& to) {
 
 Scaling by_counters(const Demand& demand, const Machine& from, const Machine& to) {
   const double busy = std::max(demand.fill * from.spec.sm_count, 1.0);
-  const double warps = or_else(demand.occupancy, 0.5) * from.architecture().warps_per_sm;
+  // Only the SMs that have work can hold warps.
+  const double warps =
+      or_else(demand.occupancy, std::min(demand.fill, 0.5)) * from.architecture().warps_per_sm;
   const double crowding = warps / to.architecture().warps_per_sm;
   const double sm_ratio = from.spec.sm_count / to.spec.sm_count;
   Scaling grid{.waves = std::max(crowding * sm_ratio, 1.0), .busy_sms_before = busy};
