@@ -52,6 +52,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(ZLIB REQUIRED)
+# Their own CMake files differ between the two routes, and would link shared libraries.
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+find_path(YAML_CPP_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
+find_library(YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 
 include(cmake/embed.cmake)
 include(cmake/uplot.cmake)

@@ -11,7 +11,10 @@ dependencies:
   - cpp-expected=1.3
   - fmt=12.2
   - nlohmann_json=3.12
+  - rapidjson=1.1.0.post20250205
+  - yaml-cpp-static=0.8
   - zlib=1.3
+  - libcurl # for its header; the system's library is opened at run time
   # Tests. NVIDIA's headers are only compared with the project's own declarations.
   - cuda-version=12.9
   - cuda-cudart-dev

@@ -3,6 +3,7 @@
 install(TARGETS gpuwhy)
 install(FILES README.md LICENSE NOTICE TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN *.in EXCLUDE)
+install(DIRECTORY deploy/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/gpuwhy USE_SOURCE_PERMISSIONS)
 
 # The program writes these itself, so that they cannot fall behind its flags.
 function(gpuwhy_install_output file destination)
@@ -33,6 +34,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libcurl4)
 if(GPUWHY_PORTABLE)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28)")
 else()

@@ -18,7 +18,14 @@ gpuwhy_module(capture gpuwhy_nvidia gpuwhy_store)
 gpuwhy_module(analysis gpuwhy_model)
 gpuwhy_module(fit gpuwhy_analysis)
 gpuwhy_module(report gpuwhy_fit gpuwhy_bench)
-gpuwhy_module(cli gpuwhy_capture gpuwhy_import gpuwhy_report gpuwhy_workloads PRIVATE CLI11::CLI11)
+gpuwhy_module(cluster gpuwhy_fit PRIVATE ZLIB::ZLIB)
+gpuwhy_module(alert gpuwhy_cluster gpuwhy_report Threads::Threads PRIVATE ${YAML_CPP_LIBRARY})
+gpuwhy_module(exporter gpuwhy_cluster)
+gpuwhy_module(cli gpuwhy_alert gpuwhy_capture gpuwhy_exporter gpuwhy_import gpuwhy_workloads
+              PRIVATE CLI11::CLI11)
+target_include_directories(gpuwhy_cluster SYSTEM PUBLIC ${CURL_INCLUDE_DIR}
+                           PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+target_include_directories(gpuwhy_alert SYSTEM PRIVATE ${YAML_CPP_INCLUDE_DIR})
 
 gpuwhy_embed(gpuwhy_model embedded_gpu_table ${PROJECT_SOURCE_DIR}/data/gpus.csv)
 gpuwhy_embed(gpuwhy_report embedded_page_style ${CMAKE_CURRENT_SOURCE_DIR}/report/page/page.css)

@@ -58,9 +58,9 @@ target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_
 # The tests need not be fast, and compile in half the time this way.
 target_compile_options(unit_tests PRIVATE -O0)
 # Linked to the stand-in, the tests get it from dlopen even on a machine with a driver.
-target_link_libraries(unit_tests PRIVATE gpuwhy_capture gpuwhy_import gpuwhy_report standin_nvml
-                      nlohmann_json::nlohmann_json ZLIB::ZLIB rapidcheck GTest::gmock
-                      GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE gpuwhy_alert gpuwhy_capture gpuwhy_exporter gpuwhy_import
+                      standin_nvml nlohmann_json::nlohmann_json ZLIB::ZLIB rapidcheck
+                      GTest::gmock GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 # These drive the program itself, as a user does.
@@ -69,7 +69,8 @@ foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME cli.${name} COMMAND Python3::Interpreter -B ${script})
   set_tests_properties(cli.${name} PROPERTIES
-    ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR};PTXAS=${PTXAS}" TIMEOUT 300)
+    ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR};PTXAS=${PTXAS};PYTHONPATH=${PROJECT_SOURCE_DIR}"
+    TIMEOUT 300)
 endforeach()
 
 add_test(NAME prediction WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND Python3::Interpreter -B

@@ -1,5 +1,6 @@
 """Fuzzes each parser under ASan and UBSan. Run by `./dev fuzz [SECONDS [TARGET...]]`."""
 
+import base64
 import csv
 import gzip
 import os
@@ -8,6 +9,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from checks.cluster.made_up import Job
 
 DATA = Path(__file__).parent.parent.parent / "tests" / "data"
 
@@ -38,6 +41,10 @@ TORCH = (
     '"name": "_ZN1a4nccl\\u00e9", "pid": 0, "ts": 1.5, "dur": 9, "args": {"grid": [8, 1, 1], '
     '"block": [64, 1, 1], "registers per thread": 32, "shared memory": 9}}, {"ph": "X", '
     '"cat": "gpu_memcpy", "name": "HtoD", "pid": 0, "ts": 20, "dur": 9, "args": {"bytes": 8}}]}'
+)
+REPLY = (
+    '{"status": "success", "warnings": ["w"], "data": {"result": [{"metric": {"gpu": "0", '
+    '"GPU_I_ID": "1", "instance": "[::1]:9"}, "values": [[1.5, "0.2"]]}]}}'
 )
 
 
@@ -88,6 +95,14 @@ def seeds() -> dict[str, list[bytes]]:
     found["packed"].append(b"0: power.draw\nn1: # gpu pwr\n0: 70 W\nn1: 0 70\n")
     found["benchmarks"] = [
         path.read_bytes() for path in (*DATA.glob("formats/*.json"), *DATA.glob("bench/*"))
+    ]
+    job = Job(1)
+    found["cluster"] = [
+        job.row(comment=job.summary()).encode(),
+        gzip.decompress(base64.b64decode(job.summary()[4:])),
+        REPLY.encode(),
+        (DATA / "formats/violations-version-1.csv").read_bytes(),
+        b"---\n" + (DATA.parent.parent / "deploy/config.yaml").read_bytes(),
     ]
     return found
 

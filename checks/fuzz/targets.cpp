@@ -6,8 +6,13 @@
 #include <gpuwhy/detail/bench/markdown.hpp>
 #include <map>
 
+#include "alert/config.hpp"
+#include "alert/violations.hpp"
 #include "analysis/analyzer.hpp"
 #include "bench/result_file.hpp"
+#include "cluster/dialect.hpp"
+#include "cluster/jobstats_summary.hpp"
+#include "cluster/sacct.hpp"
 #include "import/importers.hpp"
 #include "import/line_reader.hpp"
 #include "import/torch_trace.hpp"
@@ -89,6 +94,23 @@ void read_benchmarks(std::string_view bytes, RecordingSink& /*sink*/) {
   if (text.find('\x1b') != std::string::npos) std::abort();
 }
 
+/// Each of the cluster's parsers gets the same bytes, and refuses what is another's.
+void read_cluster(std::string_view bytes, RecordingSink& /*sink*/) {
+  const GpuTable& table = GpuTable::built_in();
+  Input input(-1, bytes);
+  SummaryReader summaries;
+  read_sacct(input, [&](const SacctRow& row) {
+    if (row.flaw().empty()) diagnose(row.job(), summaries.read(row[SacctRow::kComment]), table, {});
+  });
+  std::string json(bytes);
+  const Job job{.gpu_type = "h100", .gpus = 1, .elapsed_s = 60};
+  diagnose(job, read_summary_json(json.data()), table, {});
+  for (const TimeSeries& series : read_prometheus_reply(json = bytes).series) device_of(series);
+  if (bytes.starts_with("User")) alert::Violations(bytes).with({{"Cluster", "a"}});
+  if (bytes.starts_with("---"))
+    alert::parse_config("", std::string(bytes), alert::alerts(), true, table);
+}
+
 std::string fit_text(const Findings& findings) {
   const GpuTable& table = GpuTable::built_in();
   if (findings.gpus.empty()) return "";
@@ -109,6 +131,7 @@ Target chosen_target() {
                                                  {"nsys", read_log<kNsysImporter>},
                                                  {"torch", read_torch},
                                                  {"benchmarks", read_benchmarks},
+                                                 {"cluster", read_cluster},
                                                  {"recording", read_recording}};
   return targets.at(environment("FUZZ_TARGET"));
 }

@@ -28,7 +28,8 @@ void add_unwatched_nodes(const std::vector<Source>& sources, std::vector<std::st
   }
 }
 
-void add_device_caveats(const GpuFindings& gpu, std::vector<std::string>& warnings) {
+void add_device_caveats(const GpuFindings& gpu, std::string_view format,
+                        std::vector<std::string>& warnings) {
   if (gpu.has_only_trace()) {
     const auto lacks_sms = [](const KernelRow& row) { return !known(row.fit.sm_count); };
     if (std::ranges::any_of(gpu.trace->kernels, lacks_sms)) {
@@ -41,11 +42,11 @@ void add_device_caveats(const GpuFindings& gpu, std::vector<std::string>& warnin
     warnings.emplace_back(
         "The log has no times, so there are plain means but no phases, duration or energy. Give "
         "the spacing of its samples with --interval, such as --interval 1.");
-  } else if (gpu.phases.empty() && !gpu.live) {
+  } else if (gpu.phases.empty() && !gpu.live && format != "prometheus") {
     warnings.emplace_back(
         "One sample shows no phases. Log for longer, with `nvidia-smi ... -l 1`.");
   }
-  if (gpu.rarely_sampled()) {
+  if (gpu.rarely_sampled() && format != "prometheus") {
     warnings.emplace_back(
         "The samples are a minute or more apart, and each shows only a second, so the phases and "
         "any energy are rough. Log every second, with `nvidia-smi ... -l 1`.");
@@ -89,7 +90,7 @@ std::vector<std::string> caveats(const Findings& findings, const std::vector<Sou
   std::vector<std::string> warnings;
   add_unwatched_nodes(sources, warnings);
   for (std::size_t i = 0; i < findings.gpus.size(); ++i) {
-    add_device_caveats(findings.gpus[i], warnings);
+    add_device_caveats(findings.gpus[i], findings.source.format, warnings);
     add_frozen_sensor(findings, i, warnings);
   }
   return warnings;

@@ -59,6 +59,15 @@ int dispatch(Arguments arguments) {
   }
 }
 
+/// An administrator may link the program as job_defense_shield, so that a cron line can stay.
+Arguments arguments_of(Arguments words) {
+  if (words.empty()) return words;
+  const std::string called = words.front().substr(words.front().rfind('/') + 1);
+  words.front() = "alert";
+  if (called != "job_defense_shield") words.erase(words.begin());
+  return words;
+}
+
 /// Keeps a recording from taking a closed stream's number. A watched command finds it closed still.
 void occupy_closed_streams() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
@@ -72,7 +81,7 @@ void occupy_closed_streams() {
 int main(int argc, char** argv) {
   gpuwhy::occupy_closed_streams();
   try {
-    return gpuwhy::dispatch({argv + std::min(argc, 1), argv + argc});
+    return gpuwhy::dispatch(gpuwhy::arguments_of({argv, argv + argc}));
   } catch (const gpuwhy::UsageError& error) {
     gpuwhy::say(error.what());
     return 2;

@@ -8,9 +8,8 @@
 #include "model/text.hpp"
 
 namespace gpuwhy {
-namespace {
 
-std::string text_cell(std::string_view text) {
+std::string csv_text(std::string_view text) {
   if (text.empty()) return "";
   // A spreadsheet would run a cell that starts like a formula; the apostrophe keeps it text.
   const std::string_view start = trim(text).substr(0, 1);
@@ -18,8 +17,6 @@ std::string text_cell(std::string_view text) {
   for (const char c : printable(text)) cell.append(c == '"' ? 2 : 1, c);
   return cell + '"';
 }
-
-}  // namespace
 
 CsvWriter::CsvWriter(Output output)
     : output_(std::move(output)), buffer_("unix_s,time_s,host,gpu,name,mark") {
@@ -37,7 +34,7 @@ void CsvWriter::on_source(const Source& source) {
 void CsvWriter::on_device(std::size_t index, const Device& device) {
   if (index >= device_cells_.size()) device_cells_.resize(index + 1);
   device_cells_[index] =
-      fmt::format("{},{},{}", text_cell(device.host), text_cell(device.id), text_cell(device.name));
+      fmt::format("{},{},{}", csv_text(device.host), csv_text(device.id), csv_text(device.name));
 }
 
 void CsvWriter::on_sample(std::size_t device, const Sample& sample) {
@@ -74,7 +71,7 @@ void CsvWriter::write_row(std::size_t device, const Sample& sample) {
 
 void CsvWriter::on_mark(const Mark& mark) {
   write_held(mark.unix_s);
-  mark_cell_ = text_cell(mark.name);
+  mark_cell_ = csv_text(mark.name);
 }
 
 void CsvWriter::on_end(const Ending& /*ending*/) {

@@ -8,6 +8,9 @@
 
 namespace gpuwhy {
 
+/// A cell that a spreadsheet keeps as text.
+std::string csv_text(std::string_view text);
+
 /// Writes every sample as a row of CSV, with an empty cell for each missing reading.
 class CsvWriter final : public RecordingSink {
  public:

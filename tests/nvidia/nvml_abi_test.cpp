@@ -117,6 +117,7 @@ TEST(NvmlAbi, FunctionsTakeTheSameArguments) {
   EXPECT_SAME_CALL(pcie_lanes, nvmlDeviceGetCurrPcieLinkWidth);
   EXPECT_SAME_CALL(max_clock, nvmlDeviceGetMaxClockInfo);
   EXPECT_SAME_CALL(mig_mode, nvmlDeviceGetMigMode);
+  EXPECT_SAME_CALL(minor_number, nvmlDeviceGetMinorNumber);
   EXPECT_SAME_CALL(max_mig_count, nvmlDeviceGetMaxMigDeviceCount);
   EXPECT_SAME_CALL(mig_device, nvmlDeviceGetMigDeviceHandleByIndex);
   EXPECT_SAME_CALL(gpu_instance, nvmlDeviceGetGpuInstanceId);

@@ -152,6 +152,10 @@ Status nvmlDeviceGetCudaComputeCapability(Handle /*device*/, int* major, int* mi
   *minor = static_cast<int>(setting("cc", 90)) % 10;
   return kSuccess;
 }
+// As on real machines, these are not in the order of the indices.
+Status nvmlDeviceGetMinorNumber(Handle device, unsigned* out) {
+  return constant(static_cast<unsigned>(machine().cards.size()) - 1 - device->card, out);
+}
 Status nvmlDeviceGetNumGpuCores(Handle /*device*/, unsigned* out) { return constant(16896, out); }
 Status nvmlDeviceGetMemoryBusWidth(Handle /*device*/, unsigned* out) { return constant(5120, out); }
 Status nvmlDeviceGetMaxPcieLinkGeneration(Handle /*device*/, unsigned* out) {

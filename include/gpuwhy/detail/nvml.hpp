@@ -135,6 +135,7 @@ struct Api {
   Text uuid{library, {"nvmlDeviceGetUUID"}};
   Function<Handle, PciInfo*> pci_info{library, {"nvmlDeviceGetPciInfo_v3"}};
   Function<Handle, int*, int*> capability{library, {"nvmlDeviceGetCudaComputeCapability"}};
+  Number minor_number{library, {"nvmlDeviceGetMinorNumber"}};
   Number core_count{library, {"nvmlDeviceGetNumGpuCores"}};
   Number memory_bus_bits{library, {"nvmlDeviceGetMemoryBusWidth"}};
   Number pcie_generation{library, {"nvmlDeviceGetMaxPcieLinkGeneration"}};

@@ -1,0 +1,37 @@
+#pragma once
+
+// An email, from its template to its bytes.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gpuwhy::alert {
+
+struct Body {
+  std::string text;
+  std::string html;  ///< The same, for inside <pre>.
+
+  static Body plain(std::string text);
+
+  /// Replaces each <NAME> of `form`. The values stay text, whatever they hold. The form's own links
+  /// and emphasis stay HTML, and anything else in angle brackets shows as it was typed.
+  static Body filled(std::string_view form,
+                     const std::map<std::string, std::string, std::less<>>& placeholders);
+};
+
+/// Each mailbox is "a@b" or "Name <a@b>".
+struct Message {
+  std::string from, to, reply_to, subject;
+  Body body;
+};
+
+/// The address of a mailbox; nothing if it could be taken for several, or for a header or an
+/// option.
+std::optional<std::string> address_in(std::string_view mailbox);
+
+/// Headers and body, in ASCII with CRLF.
+std::string encode(const Message& message);
+
+}  // namespace gpuwhy::alert

@@ -1,0 +1,164 @@
+#include "cluster/sacct.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <memory>
+
+#include "cluster/child.hpp"
+#include "model/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr std::size_t kMostLineBytes = 1 << 22;
+constexpr std::string_view kTypedGpus = "gres/gpu:";
+
+double whole_number(std::string_view text) {
+  std::uint64_t value = 0;
+  const char* end = std::to_address(text.end());
+  const auto result = std::from_chars(std::to_address(text.begin()), end, value);
+  return result.ec == std::errc{} && result.ptr == end ? static_cast<double>(value) : kMissing;
+}
+
+struct Gpus {
+  double count = 0;
+  std::string_view type;
+};
+
+/// Sites that track only typed GPUs have "gres/gpu:h100=2" without "gres/gpu=2".
+Gpus gpus_in(std::string_view resources) {
+  double plain = kMissing;
+  Gpus typed;
+  for (std::size_t at = 0; (at = resources.find("gres/gpu", at)) != resources.npos; ++at) {
+    const std::string_view item = resources.substr(at, resources.find(',', at) - at);
+    const std::string_view name = item.substr(0, item.find('='));
+    const double count = whole_number(item.substr(std::min(name.size() + 1, item.size())));
+    if (name == "gres/gpu") plain = or_else(plain, count);
+    if (name.starts_with(kTypedGpus) && count > 0)
+      typed = {typed.count + count, typed.count == 0 ? name.substr(kTypedGpus.size()) : ""};
+  }
+  return {or_else(plain, typed.count), typed.type};
+}
+
+ChildCommand sacct_command(std::initializer_list<std::string> choice) {
+  ChildCommand command{.words = {"sacct", "-a", "-X", "-P", "-n"},
+                       .variables = {"SLURM_TIME_FORMAT=%s"}};
+  command.words.insert(command.words.end(), choice);
+  command.words.insert(command.words.end(),
+                       {"-o", fmt::format("{}", fmt::join(SacctRow::kFieldNames, ","))});
+  return command;
+}
+
+void skip_line(Input& input) {
+  for (std::string_view rest; !(rest = input.peek(1)).empty();) {
+    const std::size_t end = rest.find('\n');
+    input.skip(end == rest.npos ? rest.size() : end + 1);
+    if (end != rest.npos) return;
+  }
+}
+
+}  // namespace
+
+std::optional<SacctRow> SacctRow::of(std::string_view line) {
+  SacctRow row;
+  for (std::size_t field = 0; field < kName; ++field) {
+    const std::size_t bar = line.find('|');
+    if (bar == line.npos) return std::nullopt;
+    row.fields_[field] = line.substr(0, bar);
+    line.remove_prefix(bar + 1);
+  }
+  row.fields_[kName] = line;
+  return row;
+}
+
+std::string_view SacctRow::flaw() const {
+  const auto is_number = [&](Field field) { return known(whole_number(fields_[field])); };
+  if (fields_[kState] == "PENDING" || !is_number(kStart)) return "it has not started";
+  if (fields_[kPartition].find(',') != std::string_view::npos)
+    return "sacct names several partitions for it";
+  if (!std::ranges::all_of(std::array{kNodes, kCpus, kElapsed, kSubmit, kEligible}, is_number))
+    return "sacct lacks its nodes, cores, elapsed, submit or eligible time";
+  if (whole_number(fields_[kElapsed]) == 0) return "it ran for no time";
+  const std::string_view limit = fields_[kTimeLimit];
+  if (!is_number(kTimeLimit) && limit != "UNLIMITED" && limit != "Partition_Limit")
+    return "sacct gives no time limit for it";
+  return "";
+}
+
+double SacctRow::gpus() const { return gpus_in(fields_[kResources]).count; }
+
+Job SacctRow::job() const {
+  const auto text = [&](Field field) { return std::string(fields_[field]); };
+  const Gpus gpus = gpus_in(fields_[kResources]);
+  const double elapsed_s = whole_number(fields_[kElapsed]);
+  return {.id = text(kId),
+          .raw_id = text(kRawId),
+          .user = text(kUser),
+          .cluster = text(kCluster),
+          .partition = text(kPartition),
+          .qos = text(kQos),
+          .gpu_type = std::string(gpus.type),
+          .gpus = gpus.count,
+          .start_unix_s = whole_number(fields_[kStart]),
+          .end_unix_s = whole_number(fields_[kEnd]),
+          .elapsed_s = elapsed_s,
+          .counted_s = elapsed_s};
+}
+
+void read_sacct(Input& input, const SacctVisitor& visit) {
+  for (std::string_view rest; !(rest = input.peek(1)).empty();) {
+    std::size_t end = rest.find('\n');
+    for (std::size_t seen = 0; end == rest.npos && seen < rest.size() && seen < kMostLineBytes;) {
+      seen = rest.size();
+      rest = input.peek(seen + 1);
+      end = rest.find('\n', seen);
+    }
+    if (end == rest.npos && rest.size() >= kMostLineBytes) {
+      const std::string cut = std::string(rest) + '|';
+      if (const auto row = SacctRow::of(cut)) visit(*row);
+      skip_line(input);
+      continue;
+    }
+    if (const auto row = SacctRow::of(rest.substr(0, end))) visit(*row);
+    input.skip(end == rest.npos ? rest.size() : end + 1);
+  }
+}
+
+void run_sacct(const SacctQuery& query, const SacctVisitor& visit) {
+  ChildCommand command =
+      sacct_command({"-S", query.start.iso(), "-E", query.end.iso(), "-M", query.clusters});
+  if (!query.partitions.empty())
+    command.words.insert(command.words.end(), {"-r", query.partitions});
+  if (!query.accounts.empty()) command.words.insert(command.words.end(), {"-A", query.accounts});
+  Child sacct(command);
+  Input input(sacct.output());
+  read_sacct(input, visit);
+  if (const int status = sacct.finish(); status != 0) {
+    throw Error(fmt::format(
+        "sacct failed with status {}, so nothing was reported or sent. See whether `sacct -a` "
+        "works for this user.",
+        status));
+  }
+}
+
+std::vector<Job> look_up_job(const std::string& id, const std::string& cluster) {
+  ChildCommand command =
+      cluster.empty() ? sacct_command({"-j", id}) : sacct_command({"-j", id, "-M", cluster});
+  command.quiet = true;
+  const Expected<ChildResult> result = run_briefly(command, 60);
+  std::vector<Job> jobs;
+  if (!result || result->status != 0) return jobs;
+  Input input(-1, result->output);
+  read_sacct(input, [&](const SacctRow& row) {
+    const std::string_view shown = row[SacctRow::kId];
+    if (shown == id || row[SacctRow::kRawId] == id ||
+        shown.substr(0, shown.find_first_of("_+")) == id)
+      jobs.push_back(row.job());
+  });
+  return jobs;
+}
+
+}  // namespace gpuwhy

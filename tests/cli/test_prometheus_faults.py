@@ -1,0 +1,91 @@
+"""A Prometheus that fails or has nothing must never read as an idle GPU, or as no offender."""
+
+import http.server
+import json
+import threading
+import unittest
+
+from alert_harness import Site
+
+NAMES = (200, json.dumps({"status": "success", "data": ["gpuwhy_utilization_ratio"]}))
+EMPTY = (200, json.dumps({"status": "success", "data": {"resultType": "vector", "result": []}}))
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def answer(self, reply):
+        self.server.tokens.append(self.headers["Authorization"])
+        if reply is None:
+            self.server.over.wait()
+            return
+        self.send_response(reply[0])
+        self.send_header("Content-Length", str(len(reply[1])))
+        self.end_headers()
+        self.wfile.write(reply[1].encode())
+
+    def do_GET(self):
+        self.answer(self.server.names)
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.answer(self.server.result)
+
+    def log_message(self, *_arguments):
+        pass
+
+
+class Faults(Site):
+    def setUp(self):
+        super().setUp()
+        self.mock = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        self.mock.names, self.mock.result, self.mock.tokens = NAMES, EMPTY, []
+        self.mock.over = threading.Event()
+        threading.Thread(target=self.mock.serve_forever, args=[0.02], daemon=True).start()
+        self.addCleanup(self.mock.shutdown)
+        self.addCleanup(self.mock.over.set)
+        self.address = ["--prometheus", f"http://me:secret@127.0.0.1:{self.mock.server_port}/"]
+
+    def assert_both_fail(self, words, *flags):
+        for command in (["job", 1], ["alert", "--high-util-but-low-sm", "--email"]):
+            done = self.gpuwhy(*command, *self.address, *flags)
+            self.assertEqual((done.returncode, done.stdout), (1, ""), done.stderr)
+            self.assertIn(words, done.stderr)
+            self.assertNotIn("secret", done.stderr)
+        self.assertEqual(self.server.mails, [])
+
+    def test_errors(self):
+        for status, text, words in [
+            (500, '{"status": "error", "error": "disk on fire"}', "disk on fire"),
+            (422, '{"status": "error", "error": "too many samples"}', "even a minute of data"),
+            (200, "<html>Sign in</html>", "not that of the query API"),
+            (200, EMPTY[1][:-4], "not that of the query API"),
+            (200, "", "not that of the query API"),
+            (401, "", "GPUWHY_PROMETHEUS_TOKEN"),
+        ]:
+            self.mock.result = (status, text)
+            self.assert_both_fail(words)
+
+    def test_time_outs(self):
+        self.mock.names = None
+        self.assert_both_fail("timed out", "--timeout", "50ms")
+        self.mock.names, self.mock.result = NAMES, None
+        self.assert_both_fail("timed out", "--timeout", "200ms")
+
+    def test_a_server_without_gpu_metrics(self):
+        self.mock.names = (200, '{"status": "success", "data": ["up"]}')
+        self.assert_both_fail("has no GPU metrics")
+
+    def test_empty_replies(self):
+        done = self.gpuwhy("job", 1, "-o", "job.gpuwhy", *self.address)
+        self.assertEqual((done.returncode, (self.folder / "job.gpuwhy").exists()), (1, False))
+        self.assertIn("no samples of job 1", done.stderr)
+        entry = self.entry(*self.address, env={"GPUWHY_PROMETHEUS_TOKEN": "abc"})
+        self.assertEqual((entry["jobs_without_sm_data"], entry["users"]), (1, []))
+        self.assertEqual(self.mock.tokens[-1], "Bearer abc")
+
+    def test_wrong_usage(self):
+        for arguments in (["1"], ['1"}', *self.address], ["1", "--prometheus", "file:///x"]):
+            self.assertEqual(self.gpuwhy("job", *arguments).returncode, 2)
+
+
+if __name__ == "__main__":
+    unittest.main()
