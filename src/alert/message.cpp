@@ -58,7 +58,7 @@ std::string header_text(std::string_view given) {
 }
 
 std::string mailbox_header(std::string_view mailbox) {
-  const std::string address = address_in(mailbox).value_or("");
+  std::string address = address_in(mailbox).value_or("");
   if (!trim(mailbox).ends_with('>')) return address;
   std::string name(trim(mailbox.substr(0, mailbox.rfind('<'))));
   std::erase_if(name, [](char c) { return c == '"' || c == '\\'; });

@@ -76,13 +76,17 @@ std::string banner(const Config& config, const Request& request) {
                      printable(config.path));
 }
 
-std::string coverage(const Outcome& outcome, const Config& config, const Request& request) {
+std::string coverage(const Outcome& outcome, const Request& request) {
   if (outcome.rows == 0)
     return "INFO: sacct listed no jobs for this window, so there is no report.\n";
   std::string text = fmt::format("INFO: sacct listed {}, of which {} never ran or lack a field.\n",
                                  counted(outcome.rows, "job"), outcome.dropped_rows);
   for (const EntryOutcome& entry : outcome.entries) {
-    if (entry.gpu_jobs == 0 && !config.verbose) continue;
+    if (entry.gpu_jobs == 0) {
+      text +=
+          fmt::format("INFO: {}: no GPU job passed its filters.\n", printable(entry.entry->name));
+      continue;
+    }
     text += fmt::format(
         "INFO: {}: {} of {} had no SM data{}{}\n", printable(entry.entry->name),
         entry.jobs_without_data(), counted(entry.gpu_jobs, "GPU job"),

@@ -19,9 +19,9 @@ void put(Yaml& map, Yaml child) {
   (same == map.children.end() ? map.children.emplace_back() : *same) = std::move(child);
 }
 
-void merge(Yaml& map, const Yaml& other) {
-  for (const Yaml& child : other.children) {
-    if (map.find(child.key) == nullptr) map.children.push_back(child);
+void merge(Yaml& map, Yaml other) {
+  for (Yaml& child : other.children) {
+    if (map.find(child.key) == nullptr) map.children.push_back(std::move(child));
   }
 }
 
@@ -45,9 +45,9 @@ Yaml convert(const YAML::Node& node, int depth, std::size_t& values) {
       if (child.key != "<<") {
         put(value, std::move(child));
       } else if (child.kind == Yaml::Kind::kList) {
-        for (const Yaml& other : child.children) merge(value, other);
+        for (Yaml& other : child.children) merge(value, std::move(other));
       } else {
-        merge(value, child);
+        merge(value, std::move(child));
       }
     }
   }

@@ -73,8 +73,7 @@ int alert_main(const Arguments& arguments) {
         excerpt(request.why_job), request.jobs.start.iso(), request.jobs.end.iso()));
   }
   alert::notify(config, request, outcome);
-  const std::string head =
-      alert::banner(config, request) + alert::coverage(outcome, config, request);
+  const std::string head = alert::banner(config, request) + alert::coverage(outcome, request);
   const std::string tables = alert::tables(outcome, config, request);
   if (options.mail_report && !request.dry_run && outcome.rows > 0)
     alert::mail_report(config, head + tables, outcome);

@@ -107,8 +107,7 @@ AlertOptions::AlertOptions(const Arguments& arguments) {
   options.flag("--dry-run", request.dry_run, "Show the mails, and send and log nothing");
   options.text("--why", "JOBID", request.why_job, "Only say which rule kept or dropped this job");
   options.flag("--json", as_json, "Write the results as JSON");
-  const PrometheusOptions prometheus(options,
-                                     "Take the jobs' figures from here, not from Jobstats");
+  PrometheusOptions prometheus(options, "Take the jobs' figures from here, not from Jobstats");
   Arguments words = arguments;
   for (std::string& word : words) word = completed(word, options);
   options.parse(words);

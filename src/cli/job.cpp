@@ -52,7 +52,7 @@ int job_main(const Arguments& arguments) {
       "scrapes `gpuwhy exporter`, Jobstats' exporter or dcgm-exporter.");
   std::string cluster, days = "30", recording;
   bool as_json = false;
-  const PrometheusOptions prometheus(options, "The server (default: $GPUWHY_PROMETHEUS)");
+  PrometheusOptions prometheus(options, "The server (default: $GPUWHY_PROMETHEUS)");
   options.text("-M,--cluster", "NAME", cluster, "The job's cluster, in Slurm and in Prometheus");
   options.text("--days", "DAYS", days, "How far back to look if sacct lacks the job (default 30)");
   options.flag("--json", as_json, "Write the report as JSON");

@@ -75,7 +75,7 @@ TEST(AlertConfig, RefusesBadValues) {
            {"greeting-method: hello", "use basic, getent, ldap or custom"},
            {"smtp-port: 25.5", "whole number"},
            {"email-domain-name: example.test", "with the @"},
-           {"report-emails: [\"a@b\\nBcc: c@d\"]", "no email address"},
+           {R"(report-emails: ["a@b\nBcc: c@d"])", "no email address"},
            {"email-method: ldap", "needs ldap-server, ldap-dn, ldap-base-dn and ldap-password"},
            {"partition-renamings: [a]", "lines of 'name: value'"},
            {"a: [b", "is not YAML at line"},
