@@ -96,6 +96,10 @@ def seeds() -> dict[str, list[bytes]]:
     found["benchmarks"] = [
         path.read_bytes() for path in (*DATA.glob("formats/*.json"), *DATA.glob("bench/*"))
     ]
+    found["meter"] = [
+        b"Time [ms];Total Power [mW]\n" + repeated("{0}00;7{0},5\n"),
+        b"timestamp,power_w\n" + repeated("2026/01/31 12:00:0{0}.250,7{0}.5\n"),
+    ]
     job = Job(1)
     found["cluster"] = [
         job.row(comment=job.summary()).encode(),

@@ -13,8 +13,10 @@
 #include "cluster/dialect.hpp"
 #include "cluster/jobstats_summary.hpp"
 #include "cluster/sacct.hpp"
+#include "energy/verification.hpp"
 #include "import/importers.hpp"
 #include "import/line_reader.hpp"
+#include "import/meter_csv.hpp"
 #include "import/torch_trace.hpp"
 #include "report/benchmarks.hpp"
 #include "report/fit.hpp"
@@ -111,6 +113,12 @@ void read_cluster(std::string_view bytes, RecordingSink& /*sink*/) {
     alert::parse_config("", std::string(bytes), alert::alerts(), true, table);
 }
 
+void read_meter(std::string_view bytes, RecordingSink& /*sink*/) {
+  Input input(-1, bytes);
+  const PowerLog meter = read_meter_csv(input, {});
+  verify({{"power", {{{0, 50}, {1, 90}, {2, 70}}}}}, meter, bytes.size() % 2 == 0 ? kMissing : 0);
+}
+
 std::string fit_text(const Findings& findings) {
   const GpuTable& table = GpuTable::built_in();
   if (findings.gpus.empty()) return "";
@@ -132,6 +140,7 @@ Target chosen_target() {
                                                  {"torch", read_torch},
                                                  {"benchmarks", read_benchmarks},
                                                  {"cluster", read_cluster},
+                                                 {"meter", read_meter},
                                                  {"recording", read_recording}};
   return targets.at(environment("FUZZ_TARGET"));
 }

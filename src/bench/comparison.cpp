@@ -56,6 +56,8 @@ Estimate time_of(const Row& row, ComparedTime time, bool like_nvbench) {
   return found.median > 0 ? found : Estimate{};
 }
 
+double energy_j(const Row& row) { return row.why ? row.why->energy_j : kNotMeasured; }
+
 std::string clock_note(const Timing& a, const Timing& b) {
   if (!(std::abs(b.sm_clock_mhz / a.sm_clock_mhz - 1) > 0.02)) return "";
   return fmt::format("clock {:.0f} to {:.0f} MHz", a.sm_clock_mhz, b.sm_clock_mhz);
@@ -174,8 +176,7 @@ ResultComparison compare_results(const Results& a, const Results& b, ComparedTim
     }
     pair.change = internal::change_between(pair.a_s, pair.b_s, margin);
     pair.note = clock_note(entry.row->timing, row_b->timing);
-    if (entry.row->why && row_b->why)
-      pair.energy_change_pct = 100 * (row_b->why->energy_j / entry.row->why->energy_j - 1);
+    pair.energy_change_pct = 100 * (energy_j(*row_b) / energy_j(*entry.row) - 1);
     if (like_nvbench && time == ComparedTime::kKernel &&
         starts_dirty(a, *entry.row) != starts_dirty(b, *row_b))
       unlike.push_back(pair.label());

@@ -16,6 +16,7 @@ std::span<const Subcommand> subcommands() {
       {"compare", "Say what differs between two runs, phases or benchmark results", compare_main},
       {"fit", "Predict the speed on other GPUs, and name the smallest that will do", fit_main},
       {"bench", "Measure bandwidth, arithmetic and launches against the GPU's peaks", bench_main},
+      {"energy", "Verify the power sensor against an external meter", energy_main},
       {"exporter", "Serve each GPU's verdict, energy and Slurm job to Prometheus", exporter_main},
       {"job", "Say what a Slurm job's GPUs did, from Prometheus", job_main},
       {"alert", "Report and mail the users whose jobs waste GPUs", alert_main},

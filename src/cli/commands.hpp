@@ -17,6 +17,7 @@ int top_main(const Arguments& arguments);
 int compare_main(const Arguments& arguments);
 int fit_main(const Arguments& arguments);
 int bench_main(const Arguments& arguments);
+int energy_main(const Arguments& arguments);
 int exporter_main(const Arguments& arguments);
 int job_main(const Arguments& arguments);
 int alert_main(const Arguments& arguments);

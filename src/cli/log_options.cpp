@@ -20,20 +20,22 @@ LogOptions::LogOptions(Options& options) : options_(options) {
                "How to read a date such as 03/04/2026: dmy, mdy or ymd");
 }
 
+std::optional<DateOrder> LogOptions::date_order() const {
+  if (dates_.empty()) return std::nullopt;
+  if (dates_ == "mdy") return DateOrder::kMonthFirst;
+  if (dates_ == "dmy") return DateOrder::kDayFirst;
+  if (dates_ == "ymd") return DateOrder::kYearFirst;
+  options_.reject(fmt::format("--dates: '{}' is not dmy, mdy or ymd", dates_));
+}
+
 void LogOptions::import(const Arguments& paths, RecordingSink& sink,
                         std::optional<bench::Results>* benchmarks) const {
-  ImportOptions import{.interval_s = interval_s_};
+  ImportOptions import{.interval_s = interval_s_, .date_order = date_order()};
   if (benchmarks != nullptr && files_named(paths).size() == 1) import.benchmarks = benchmarks;
   std::string_view list = columns_;
   if (list.starts_with("--query-gpu=")) list.remove_prefix(list.find('=') + 1);
   if (!list.empty()) {
     for (const std::string_view column : split(list, ',')) import.columns.emplace_back(column);
-  }
-  if (dates_ == "mdy") import.date_order = DateOrder::kMonthFirst;
-  if (dates_ == "dmy") import.date_order = DateOrder::kDayFirst;
-  if (dates_ == "ymd") import.date_order = DateOrder::kYearFirst;
-  if (!dates_.empty() && !import.date_order) {
-    options_.reject(fmt::format("--dates: '{}' is not dmy, mdy or ymd", dates_));
   }
   if (!gpu_name_.empty()) {
     const Expected<std::string> resolved = resolve_gpu_name(gpu_name_);

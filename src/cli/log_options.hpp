@@ -12,6 +12,8 @@ class LogOptions {
  public:
   explicit LogOptions(Options& options);
 
+  std::optional<DateOrder> date_order() const;
+
   /// After parsing: streams the files and folders to `sink`.
   void import(const Arguments& paths, RecordingSink& sink,
               std::optional<bench::Results>* benchmarks = nullptr) const;
