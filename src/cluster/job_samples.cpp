@@ -219,11 +219,12 @@ void fetch_job(Prometheus& server, const Job& job, TimeSpan span, RecordingSink&
     return;
   }
   throw Error(
-      fmt::format("Prometheus at {} has no samples of job {}. {} Or the prolog did not tell the "
-                  "exporter of it.",
+      fmt::format("Prometheus at {} has no samples of job {}. {} Check that the prolog tells the "
+                  "exporter of jobs.",
                   server.shown_url(), job.id,
-                  known(job.start_unix_s) ? "It may have been too short for a scrape."
-                                          : "If it is older than --days, raise that."));
+                  !known(job.start_unix_s) ? "If it is older than --days, raise that."
+                  : job.gpus == 0          ? "sacct lists no GPU for it."
+                                           : "It may have been too short for a scrape."));
 }
 
 }  // namespace gpuwhy

@@ -1,4 +1,5 @@
 #include <gpuwhy/detail/bench/calibration.hpp>
+#include <numbers>
 #include <random>
 
 #include "support/fixtures.hpp"
@@ -26,7 +27,7 @@ TEST(BenchStatistics, TheIntervalHoldsASkewedMedian95TimesIn100) {
     std::vector<double> values(40);
     for (double& value : values) value = skewed(random);
     const Estimate found = median_of(values);
-    held += found.low <= std::log(2) && std::log(2) <= found.high ? 1 : 0;
+    held += found.low <= std::numbers::ln2 && std::numbers::ln2 <= found.high ? 1 : 0;
   }
   EXPECT_THAT(held, testing::AllOf(testing::Ge(1890), testing::Le(1960)));
 }

@@ -146,19 +146,19 @@ struct TypeTag {
 };
 
 template <class Call, class... Chosen>
-void add_functions(Benchmark& benchmark, Call call, Types<Chosen...> /*chosen*/) {
+void add_functions(Benchmark& benchmark, const Call& call, Types<Chosen...> /*chosen*/) {
   benchmark.add_function({type_name<Chosen>()...},
                          [call](State& state) { call(state, TypeTag<Chosen>{}...); });
 }
 
 template <class Call, class... Chosen, class... Next, class... Rest>
-void add_functions(Benchmark& benchmark, Call call, Types<Chosen...> /*chosen*/,
+void add_functions(Benchmark& benchmark, const Call& call, Types<Chosen...> /*chosen*/,
                    Types<Next...> /*next*/, Rest... rest) {
   (add_functions(benchmark, call, Types<Chosen..., Next>{}, rest...), ...);
 }
 
 template <class... Lists, class Call>
-Benchmark& add_for_types(std::string name, Call call) {
+Benchmark& add_for_types(std::string name, const Call& call) {
   Benchmark& benchmark = registry().emplace_back(std::move(name));
   add_functions(benchmark, call, Types<>{}, Lists{}...);
   return benchmark;
@@ -167,8 +167,8 @@ Benchmark& add_for_types(std::string name, Call call) {
 }  // namespace internal
 
 /// What GPUWHY_BENCH does, for a name or a function that is known only at run time.
-inline Benchmark& add_benchmark(std::string name, Benchmark::Function function) {
-  return internal::add_for_types<>(std::move(name), std::move(function));
+inline Benchmark& add_benchmark(std::string name, const Benchmark::Function& function) {
+  return internal::add_for_types<>(std::move(name), function);
 }
 
 }  // namespace gpuwhy::bench
