@@ -3,7 +3,7 @@
     python -m checks.cluster.prometheus_speed build/gpuwhy [DAYS]
 
 Every GPU always has a job, and is scraped every 30 s. Only utilization and SM activity are filled
-in, which is all that the alert reads of most jobs; one job of 64 GPUs has 13 metrics.
+in, which is all that the alert reads of most jobs; one job of 64 GPUs has 12 metrics.
 """
 
 import json
