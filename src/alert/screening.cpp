@@ -13,7 +13,14 @@ namespace {
 
 constexpr std::size_t kBatchJobs = 1024;
 constexpr std::size_t kBatchBytes = 1 << 22;
+constexpr int kMostDaysBefore = 60;
 constexpr unsigned kMostThreads = 6;  // Reading sacct's rows keeps about this many busy.
+
+/// Slurm can keep a lost job as running for years, which would take thousands of queries.
+TimeSpan reach(const Request& request) {
+  return {request.jobs.start.plus_days(-kMostDaysBefore).unix_s(),
+          std::max(request.now, request.jobs.end).plus_days(1).unix_s()};
+}
 
 /// Why the entry is not for this job, as a clause; empty if it is.
 std::string_view exclusion(const Entry& entry, const Job& job) {
@@ -131,7 +138,8 @@ void Screening::diagnose_cases(const GpuTable& table) {
       jobs.push_back(found.offender.worst_job);
       usages.push_back(found.offender.worst_usage);
     }
-    if (server_ != nullptr) usages = fetch_means(*server_, jobs, MeansOf::kEverything);
+    if (server_ != nullptr)
+      usages = fetch_means(*server_, jobs, reach(request_), MeansOf::kEverything);
     for (std::size_t i = 0; i < jobs.size(); ++i)
       outcome.cases[i].diagnosis = diagnose(jobs[i], usages[i], table, outcome.entry->gpus);
   }
@@ -139,7 +147,7 @@ void Screening::diagnose_cases(const GpuTable& table) {
 
 Outcome Screening::finish(const GpuTable& table) {
   if (server_ != nullptr) {
-    open_.usages = fetch_means(*server_, open_.jobs, MeansOf::kActivity);
+    open_.usages = fetch_means(*server_, open_.jobs, reach(request_), MeansOf::kActivity);
     judge(open_);
   } else {
     hand_over();

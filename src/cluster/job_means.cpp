@@ -190,12 +190,14 @@ class Tally {
 
 }  // namespace
 
-std::vector<Usage> fetch_means(Prometheus& server, const std::vector<Job>& jobs, MeansOf what) {
+std::vector<Usage> fetch_means(Prometheus& server, const std::vector<Job>& jobs, TimeSpan limits,
+                               MeansOf what) {
   std::vector<Usage> usages(jobs.size(), {.problem = kNoSamples});
-  if (jobs.empty()) return usages;
   TimeSpan span{INFINITY, 0};
   for (const Job& job : jobs)
     span = {std::min(span.from_s, job.start_unix_s), std::max(span.to_s, end_of(job))};
+  span = {std::max(span.from_s, limits.from_s), std::min(span.to_s, limits.to_s)};
+  if (span.to_s <= span.from_s) return usages;
 
   bool saw_series = false;
   for (const Dialect& dialect : dialects_in(server, span)) {

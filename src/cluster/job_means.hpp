@@ -12,7 +12,8 @@ enum class MeansOf : unsigned char {
   kEverything,  ///< All that a diagnosis uses, for a few.
 };
 
-/// One for each of `jobs`, over its whole run.
-std::vector<Usage> fetch_means(Prometheus& server, const std::vector<Job>& jobs, MeansOf what);
+/// One for each of `jobs`, over all of its run that lies within `limits`.
+std::vector<Usage> fetch_means(Prometheus& server, const std::vector<Job>& jobs, TimeSpan limits,
+                               MeansOf what);
 
 }  // namespace gpuwhy

@@ -7,6 +7,8 @@ import unittest
 
 from alert_harness import Site
 
+from checks.cluster.made_up import Job
+
 NAMES = (200, json.dumps({"status": "success", "data": ["gpuwhy_utilization_ratio"]}))
 EMPTY = (200, json.dumps({"status": "success", "data": {"resultType": "vector", "result": []}}))
 
@@ -81,6 +83,11 @@ class Faults(Site):
         entry = self.entry(*self.address, env={"GPUWHY_PROMETHEUS_TOKEN": "abc"})
         self.assertEqual((entry["jobs_without_sm_data"], entry["users"]), (1, []))
         self.assertEqual(self.mock.tokens[-1], "Bearer abc")
+
+    def test_a_job_that_slurm_lost_takes_a_bounded_number_of_queries(self):
+        self.jobs(Job(1).row(start=1, end="Unknown", elapsed=10**15))
+        self.assertEqual(self.entry(*self.address)["jobs_without_sm_data"], 1)
+        self.assertLess(len(self.mock.tokens), 80)
 
     def test_wrong_usage(self):
         for arguments in (["1"], ['1"}', *self.address], ["1", "--prometheus", "file:///x"]):
