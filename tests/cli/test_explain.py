@@ -102,7 +102,7 @@ class Usage(Case):
             )
             return subprocess.check_output(["bash", "-c", script, "-", *words], text=True).split()
 
-        self.assertEqual(completed("ex"), ["explain"])
+        self.assertEqual(completed("ex"), ["explain", "exporter"])
         self.assertEqual(completed("compare", "--f"), ["--fail-if", "--from"])
         self.assertEqual(completed("run", "--", "python", "--h"), [])
 
