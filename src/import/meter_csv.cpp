@@ -90,12 +90,12 @@ std::optional<Layout> layout_with_header(const std::string& line, const ImportOp
 
 Layout layout_of(const std::vector<std::string>& head, const ImportOptions& options) {
   std::optional<Layout> layout;
-  for (auto line = head.begin(); line != head.end(); ++line) {
+  for (const std::string& line : head) {
     if (!layout) {
-      layout = layout_with_header(*line, options);
+      layout = layout_with_header(line, options);
       continue;
     }
-    for (const std::string_view cell : split_csv(*line, layout->separator)) {
+    for (const std::string_view cell : split_csv(line, layout->separator)) {
       if (decimal_mark_in(cell) == ',') layout->decimal_mark = ',';
     }
   }
