@@ -14,6 +14,10 @@ endfunction()
 gpuwhy_standin(nvml nvidia-ml 1)
 gpuwhy_standin(cuda cuda 1)
 target_sources(standin_cuda PRIVATE standin/simulation.cpp)
+gpuwhy_standin(powered cuda 1)
+set_target_properties(standin_powered PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin/powered)
+# Its clock may be called before ASan has started.
+target_compile_options(standin_powered PRIVATE -fno-sanitize=all)
 gpuwhy_standin(cupti cupti 13 standin_cuda)
 add_executable(cuda_program standin/program.cpp)
 target_link_libraries(cuda_program PRIVATE standin_cupti Threads::Threads)
@@ -65,6 +69,9 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 # These drive the program itself, as a user does.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+if(GPUWHY_SANITIZE)
+  list(FILTER scripts EXCLUDE REGEX "test_energy_kernels")  # Its minute goes to ptxas.
+endif()
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME cli.${name} COMMAND Python3::Interpreter -B ${script})

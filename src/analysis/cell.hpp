@@ -29,6 +29,7 @@ struct Cell {
   float length_s = 0;
   float energy_j = kMissing;
   Readings readings;
+  float blur_s = kMissing;  ///< How far off in time a change of its power may be.
 
   double end_s() const { return start_s + length_s; }
 

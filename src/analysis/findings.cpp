@@ -27,6 +27,21 @@ double GpuFindings::measured_s() const {
   return seconds;
 }
 
+double GpuFindings::energy_error_j(const Phase& phase) const {
+  if (!totals.energy_from_counter) return kMissing;  // Nothing tells what fell between readings.
+  const double power_w = phase.measured.mean_power_w();
+  const auto edge_j = [&](const Phase& neighbour, const Phase& later) {
+    return or_else((neighbour.measured.mean_power_w() - power_w) * later.measured.start_blur_s, 0);
+  };
+  // Where the recording begins or ends, the counter is up to one update old.
+  const double end_j = 0.05 * power_w;
+  const Phase* self = &phase;
+  const double error_j = std::hypot(self == &phases.front() ? end_j : edge_j(self[-1], phase),
+                                    self == &phases.back() ? end_j : edge_j(self[1], self[1]));
+  // The sensor and the counter agree to about half a percent.
+  return std::hypot(error_j, 0.005 * phase.measured.energy_j);
+}
+
 bool GpuFindings::rarely_sampled() const {
   return !phases.empty() && !has_only_trace() &&
          measured_s() >= 59 * static_cast<double>(totals.samples - 1);

@@ -20,6 +20,16 @@ struct Throttle {
   bool operator==(const Throttle&) const = default;
 };
 
+/// Where the watts go. The four add up to the measured power, so the last may be negative.
+struct PowerSplit {
+  float baseline_w = kMissing, compute_w = kMissing, memory_w = kMissing, unexplained_w = kMissing;
+
+  double explained_w() const { return static_cast<double>(baseline_w) + compute_w + memory_w; }
+};
+
+/// Whose calibration split a GPU's power.
+enum class PowerModel : unsigned char { kNoCounters, kUncalibrated, kOwnCard, kOtherCard };
+
 /// A segment with its verdict. Times count from the GPU's first sample.
 struct Phase {
   Segment measured;
@@ -28,6 +38,7 @@ struct Phase {
   bool startup = false;           ///< Comes before the work itself.
   bool has_peers = false;         ///< Other GPUs may have been working on the same job.
   std::vector<ShapeTime> shapes;  ///< What the trace has for it, the longest in front.
+  PowerSplit power_split;
 
   Limiter limiter() const { return verdict.limiter(); }
   double length_s() const { return measured.length_s; }
@@ -53,6 +64,7 @@ struct GpuFindings {
   std::vector<Phase> phases;
   std::vector<Group> groups;           ///< The work first, the longest of it in front.
   std::shared_ptr<const Trace> trace;  ///< Null without kernels or copies.
+  PowerModel power_model = PowerModel::kNoCounters;
 
   /// Whether it is known only from another tool's trace or profile.
   bool has_only_trace() const { return trace && totals.samples == 0; }
@@ -69,6 +81,9 @@ struct GpuFindings {
 
   /// The duration less its gaps; missing for a log without times.
   double measured_s() const;
+
+  /// What the sensor's timing leaves open at the edges of one of `phases`.
+  double energy_error_j(const Phase& phase) const;
 
   /// Whether its samples are a minute or more apart.
   bool rarely_sampled() const;

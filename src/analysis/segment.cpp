@@ -111,6 +111,7 @@ Segment measure(std::span<const Cell> cells, std::span<const CellLabel> labels, 
   Segment segment{.start_s = cells[part.begin].start_s,
                   .end_s = cells[part.end - 1].end_s(),
                   .length_s = length_s(cells, part),
+                  .start_blur_s = cells[part.begin].blur_s,
                   .rhythm = labels[part.begin].rhythm};
   measure_all_cells(cells, labels, part, segment);
 

@@ -14,6 +14,7 @@ struct Segment {
   double end_s = 0;
   double length_s = 0;  ///< Less than end minus start when stretches apart were merged.
   double energy_j = kMissing;
+  float start_blur_s = kMissing;  ///< That of its first cell.
   int mark = kNoMark;
   Rhythm rhythm = Rhythm::kIdle;
   bool gap = false;  ///< No samples were taken.

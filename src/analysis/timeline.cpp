@@ -111,6 +111,8 @@ void Timeline::add_slice(const Sample& from, const Sample& to) {
     const double prompt_w = length_s < 0.5 ? now[Channel::kPowerInstant] : kMissing;
     const double share_j = or_else(prompt_w, or_else(power_w(now), mean_w)) * length_s;
     open_.energy_j = static_cast<float>(or_else(open_.energy_j, 0) + share_j);
+    // A reading is up to one update old, and the ordinary field is the mean of a second besides.
+    open_.blur_s = static_cast<float>(length_s / 2 + (known(prompt_w) ? 0.1 : 0.6));
   }
   open_.length_s = static_cast<float>(to.unix_s - open_.start_s);
   if (++open_slices_ > 1 || open_.length_s < kShortestCellS) {
@@ -141,7 +143,10 @@ void Timeline::settle_energy(double counter_j) {
       unsettled_s_ >= 1 && counted_j > 0 &&
       (integrated_j == 0 || (counted_j > integrated_j / 2 && counted_j < 2 * integrated_j));
   double shares_j = 0;
-  for (const Cell& cell : unsettled_) shares_j += or_else(cell.energy_j, 0);
+  for (Cell& cell : unsettled_) {
+    fine_energy_.refine(cell);
+    shares_j += or_else(cell.energy_j, 0);
+  }
   for (Cell& cell : unsettled_) {
     if (trusted) {
       const double share = shares_j > 0 ? cell.energy_j / shares_j : cell.length_s / unsettled_s_;

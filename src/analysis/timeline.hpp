@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/fine_energy.hpp"
 #include "analysis/frozen_power.hpp"
 #include "analysis/segmenter.hpp"
 #include "model/recording.hpp"
@@ -27,6 +28,7 @@ struct Totals {
 class Timeline {
  public:
   void add(const Sample& sample);
+  void add(const FinePower& points) { fine_energy_.add(points); }
   void mark(double unix_s, int mark) { segmenter_.mark(unix_s, mark); }
 
   struct Result {
@@ -46,6 +48,7 @@ class Timeline {
   Segmenter segmenter_;
   Totals totals_;
   FrozenPower frozen_power_;
+  FineEnergy fine_energy_;
   Mean plain_power_w_, plain_utilization_pct_, utilization_pct_;
   std::array<Mean, kChannelCount> untimed_means_;
 

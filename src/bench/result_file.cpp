@@ -3,54 +3,16 @@
 #include <fmt/format.h>
 
 #include <gpuwhy/detail/bench/json.hpp>
-#include <nlohmann/json.hpp>
 
 #include "model/error.hpp"
+#include "model/json_fields.hpp"
 #include "model/readings.hpp"
 #include "model/text.hpp"
 
 namespace gpuwhy::bench {
 namespace {
 
-using Json = nlohmann::json;
-
-const Json& member(const Json& object, const char* key) {
-  static const Json missing;
-  const auto found = object.find(key);
-  return found == object.end() ? missing : *found;
-}
-
-/// NVBench writes null for an empty list.
-const Json& list(const Json& object, const char* key) {
-  const Json& found = member(object, key);
-  if (found.is_array() || found.is_null()) return found;
-  throw InputError(fmt::format("has a '{}' that is no list. Run the benchmark again.", key));
-}
-
-/// NVBench keeps numbers in strings.
-double number(const Json& value) {
-  const double found = value.is_number()   ? value.get<double>()
-                       : value.is_string() ? parse_number(value.get<std::string>())
-                                           : kNotMeasured;
-  return std::abs(found) < 1e30 ? found : kNotMeasured;
-}
-double number(const Json& object, const char* key) { return number(member(object, key)); }
-
-template <class Whole = int>
-Whole whole(double value) {
-  return value >= 0 && value < static_cast<double>(std::numeric_limits<Whole>::max())
-             ? static_cast<Whole>(value)
-             : 0;
-}
-
-std::string text(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
-std::string text(const Json& object, const char* key) { return text(member(object, key)); }
-
-std::vector<std::string> texts(const Json& object, const char* key) {
-  std::vector<std::string> found;
-  for (const Json& item : list(object, key)) found.push_back(text(item));
-  return found;
-}
+using namespace json_fields;
 
 /// The place of `name` in an enum whose values are called `name_of(value)`, from 0 to `last`.
 template <class Enum>
@@ -87,7 +49,8 @@ Explanation own_explanation(const Json& json) {
                    named(text(json, "pipe"), Pipe::kNone, name_of)},
                   text(json, "evidence"),
                   number(json, "power_w"),
-                  number(json, "energy_j")};
+                  number(json, "energy_j"),
+                  number(json, "energy_error_j")};
   for (const std::string& candidate : texts(json, "candidates"))
     why.verdict.candidates.add(named(candidate, Limiter::kUnknown, name_of));
   return why;
@@ -289,14 +252,8 @@ bool is_result_file(std::string_view head) {
 }
 
 Results read_result_file(Input& input) {
-  constexpr std::size_t kMostBytes = 1 << 30;
-  std::string content;
-  for (std::string_view part; !(part = input.peek(1)).empty(); input.skip(part.size())) {
-    if (content.append(part).size() > kMostBytes)
-      throw InputError("holds over 1 GiB of benchmark results. Split the run with -b.");
-  }
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 32; };
-  const Json json = Json::parse(content, shallow, false);
+  const Json json =
+      parse(input, 1 << 30, "holds over 1 GiB of benchmark results. Split the run with -b.");
   if (json.is_discarded())
     throw InputError(
         "looks like benchmark results, but is cut short or is not valid JSON. Copy it again.");

@@ -10,6 +10,7 @@ namespace gpuwhy {
 namespace {
 
 constexpr double kProcessesEveryS = 1.9;  // A look costs as much as a sample and a half.
+constexpr double kFinePowerEveryS = 1.9;  // The driver keeps 2.4 s of it.
 
 }  // namespace
 
@@ -46,6 +47,26 @@ void Recorder::poll_processes(double now_s) {
   }
 }
 
+// Asking costs 0.7 ms, and adds nothing while the ordinary readings stand still.
+void Recorder::add_fine_power(std::size_t device, const Sample& sample) {
+  Watched& watched = watched_[device];
+  const float power_w = sample.readings[Channel::kPower];
+  for (const float reading_w : {power_w, sample.readings[Channel::kPowerInstant]}) {
+    watched.least_w = std::fmin(watched.least_w, reading_w);
+    watched.most_w = std::fmax(watched.most_w, reading_w);
+  }
+  if (sample.unix_s - or_else(watched.looked_s, start_s_) < kFinePowerEveryS &&
+      !known(sample.energy_counter_j))
+    return;
+  if (watched.most_w > 1.05F * watched.least_w + 1) {
+    FinePower points = gpus_.fine_power(device, sample.unix_s);
+    std::erase_if(points, [&](const auto& point) { return point.time_s < start_s_; });
+    if (!points.empty()) sink_.on_fine_power(device, points);
+  }
+  watched.looked_s = sample.unix_s;
+  watched.least_w = watched.most_w = power_w;
+}
+
 void Recorder::sample(double now_s, bool last) {
   if (last || now_s - polled_s_ >= kProcessesEveryS) poll_processes(now_s);
   for (std::size_t i = 0; i < watched_.size(); ++i) {
@@ -63,6 +84,7 @@ void Recorder::sample(double now_s, bool last) {
     readings[Channel::kBusiestProcessCpu] = cpu_.busiest_process_cores;
     readings[Channel::kOwnProcesses] = watched.processes.own;
     readings[Channel::kOtherProcesses] = watched.processes.others;
+    if (keeps_fine_power_) add_fine_power(i, sample);
     sink_.on_sample(i, sample);
   }
 }

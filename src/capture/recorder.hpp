@@ -20,6 +20,9 @@ class Recorder {
   /// For when a warning has already said why some GPUs have no counters.
   void expect_no_counters() { misses_counters_ = false; }
 
+  /// From now on, also records the driver's 20 ms samples wherever the power moves.
+  void keep_fine_power() { keeps_fine_power_ = true; }
+
   void sample(double now_s, bool last = false);
 
   /// Takes the last sample and ends the stream.
@@ -33,9 +36,12 @@ class Recorder {
     bool ever_counted = false;
     bool ever_powered = false;
     bool lost = false;
+    double looked_s = kMissing;                   ///< For fine power.
+    float least_w = kMissing, most_w = kMissing;  ///< Since then.
   };
 
   void poll_processes(double now_s);
+  void add_fine_power(std::size_t device, const Sample& sample);
   void warn_about(auto test, std::string_view problem);
   void warn_about_sharing();
 
@@ -45,6 +51,7 @@ class Recorder {
   std::optional<ProcessTree> tree_;
   CpuUse cpu_;
   bool misses_counters_;
+  bool keeps_fine_power_ = false;
   double start_s_;
   double polled_s_ = kMissing;
 };

@@ -45,6 +45,7 @@ class SamplingLoop {
         due_s_(flushed_s_ + interval_s_),
         recorder_(gpus, source, writer, flushed_s_) {
     marks.take_new(flushed_s_);
+    recorder_.keep_fine_power();
   }
 
   Recorder& recorder() { return recorder_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/analyzer.hpp"
+#include "cli/calibrations.hpp"
 #include "report/series.hpp"
 
 namespace gpuwhy {
@@ -16,7 +17,11 @@ class AnalysisSink final : public FanOut {
   AnalysisSink(const AnalysisSink&) = delete;
   AnalysisSink& operator=(const AnalysisSink&) = delete;
 
-  Findings finish() { return analyzer_.finish(); }
+  Findings finish(const Arguments& calibrations = {}) {
+    Findings findings = analyzer_.finish();
+    apply_calibrations(calibrations, findings);
+    return findings;
+  }
   const SeriesCollector& series() const { return series_; }
 
  private:

@@ -25,6 +25,13 @@ int mark_main(const Arguments& arguments);
 int manual_main(const Arguments& arguments);
 int completion_main(const Arguments& arguments);
 
+// The actions of `energy`.
+int energy_instructions_main(const Arguments& arguments);
+int energy_show_main(const Arguments& arguments);
+int energy_sensors_main(const Arguments& arguments);
+int energy_calibrate_main(const Arguments& arguments);
+int energy_verify_main(const Arguments& arguments);
+
 struct Subcommand {
   std::string_view name;
   std::string_view summary;

@@ -25,11 +25,14 @@ bool holds_recording(const std::string& path) {
 
 }  // namespace
 
+void refuse_recording(const std::string& path) {
+  if (holds_recording(path))
+    throw UsageError(fmt::format("{} is a recording, and would be lost. Give another name.", path));
+}
+
 Output Output::create(const std::string& path) {
   if (path == "-" || path == "/dev/stdout") return standard_output();
-  if (holds_recording(path)) {
-    throw UsageError(fmt::format("{} is a recording, and would be lost. Give another name.", path));
-  }
+  refuse_recording(path);
   Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) throw Error(fmt::format("cannot write to {}: {}.", path, system_error_text()));
   return {std::move(file), path};

@@ -24,6 +24,9 @@ class Output {
   std::string name_;
 };
 
+/// Throws a `UsageError` if writing to `path` would replace a recording.
+void refuse_recording(const std::string& path);
+
 Output standard_output();
 Output standard_error();
 

@@ -26,6 +26,9 @@ int explain_main(const Arguments& arguments) {
   options.text("--csv", "FILE", csv_path, "Also write every sample as CSV; '-' writes only that");
   options.flag("--phases", list_phases, "List every phase, numbered, instead of grouping them");
   options.flag("--kernels", list_kernels, "List every kernel of a trace");
+  Arguments calibrations;
+  options.list("--calibration", "FILE", calibrations,
+               "Split the power by what `energy calibrate` saved there");
   LogOptions logs(options);
   const Arguments files = options.parse(arguments);
   if (files.empty()) options.reject("explain needs a file");
@@ -49,7 +52,7 @@ int explain_main(const Arguments& arguments) {
     return 0;
   }
 
-  const Findings findings = sinks.finish();
+  const Findings findings = sinks.finish(calibrations);
   if (csv_path == "-" || html.takes_standard_output()) {
     print_warnings(findings.warnings);
   } else if ((list_phases || list_kernels) && !as_json) {

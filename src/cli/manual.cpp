@@ -18,17 +18,23 @@ std::string roff(std::string_view text) {
   return escaped;
 }
 
+std::string section(const Help& help) {
+  std::string text = fmt::format(".SS {} [OPTIONS] {}\n{}\n", roff(help.command),
+                                 roff(help.operands), roff(help.description));
+  for (const Help::Flag& flag : help.flags) {
+    if (flag.name == "help") continue;
+    text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(flag.names()), flag.value,
+                        roff(flag.description));
+  }
+  return text;
+}
+
 std::string command_sections() {
   std::string text;
   for (const Subcommand& command : subcommands()) {
     const Help help = command.help();
-    text += fmt::format(".SS {} [OPTIONS] {}\n{}\n", roff(help.command), roff(help.operands),
-                        roff(help.description));
-    for (const Help::Flag& flag : help.flags) {
-      if (flag.name == "help") continue;
-      text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(flag.names()), flag.value,
-                          roff(flag.description));
-    }
+    text += section(help);
+    for (const Help& action : help.actions) text += section(action);
   }
   return text;
 }

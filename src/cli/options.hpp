@@ -27,6 +27,9 @@ struct Help {
   std::string operands;
   std::string description;
   std::vector<Flag> flags;
+  std::vector<Help> actions;  ///< Of a command that has some, such as `energy`.
+
+  std::string last_word() const { return command.substr(command.rfind(' ') + 1); }
 };
 
 /// A subcommand's flags. CLI11 is slow to compile, so it stays behind this class.

@@ -29,6 +29,9 @@ class Origin final : public RecordingSink {
   void on_profile(std::size_t device, const Profile& profile) override {
     sink_.on_profile(device, profile);
   }
+  void on_fine_power(std::size_t device, const FinePower& points) override {
+    sink_.on_fine_power(device, points);
+  }
 
  private:
   std::string host_;

@@ -21,6 +21,9 @@ class GpuSource {
   /// no sample follows.
   virtual bool read(std::size_t device, bool last, Sample& sample) = 0;
 
+  /// What is new of the last two seconds or so, on the clock that reads `now_s`.
+  virtual FinePower fine_power(std::size_t /*device*/, double /*now_s*/) { return {}; }
+
   /// The processes on the device; nothing if the driver won't say.
   virtual std::optional<std::vector<GpuProcess>> processes(std::size_t device) = 0;
 

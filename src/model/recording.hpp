@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gpuwhy/detail/power.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +55,9 @@ struct Sample {
   Readings readings;
 };
 
+/// The driver's 20 ms samples of power, in order. Each stands for the time since the one before.
+using FinePower = std::vector<detail::PowerPoint>;
+
 /// Names the time from `unix_s` to the next mark.
 struct Mark {
   double unix_s = 0;
@@ -72,6 +76,7 @@ struct Ending {
 /// first sample, and again when more is learnt. A mark comes before the samples that follow it,
 /// or in a traced source up to three seconds later; one without a name ends the mark before it.
 /// A shape is described before its first event or profile; events may come in any order.
+/// Fine power comes up to three seconds late, but before the next reading of the energy counter.
 class RecordingSink {
  public:
   virtual ~RecordingSink() = default;
@@ -85,6 +90,7 @@ class RecordingSink {
   virtual void on_shape(std::size_t /*index*/, const Shape& /*shape*/) {}
   virtual void on_event(std::size_t /*device*/, const Event& /*event*/) {}
   virtual void on_profile(std::size_t /*device*/, const Profile& /*profile*/) {}
+  virtual void on_fine_power(std::size_t /*device*/, const FinePower& /*points*/) {}
 };
 
 /// Passes a stream on to several sinks.
@@ -110,6 +116,9 @@ class FanOut : public RecordingSink {
   }
   void on_profile(std::size_t device, const Profile& profile) override {
     each(&RecordingSink::on_profile, device, profile);
+  }
+  void on_fine_power(std::size_t device, const FinePower& points) override {
+    each(&RecordingSink::on_fine_power, device, points);
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <gpuwhy/detail/power_sensor.hpp>
 
 #include "model/gpu_source.hpp"
 #include "nvidia/gpm_reader.hpp"
@@ -18,14 +19,21 @@ class NvmlSource final : public GpuSource {
 
   const std::vector<Device>& devices() const override { return devices_; }
   bool read(std::size_t device, bool last, Sample& sample) override;
+  FinePower fine_power(std::size_t device, double now_s) override {
+    return watched_[device].sensor.new_samples(now_s);
+  }
   std::optional<std::vector<GpuProcess>> processes(std::size_t device) override;
 
  private:
   struct Watched {
-    Watched(const nvml::Api& api, NvidiaGpu described) : gpu(std::move(described)), gpm(api, gpu) {}
+    Watched(const nvml::Api& api, NvidiaGpu described)
+        : gpu(std::move(described)),
+          gpm(api, gpu),
+          sensor(api, gpu.device.is_mig() ? nullptr : gpu.card) {}
 
     NvidiaGpu gpu;
     GpmReader gpm;
+    detail::PowerSensor sensor;
     std::unique_ptr<PmReader> pm;
     double link_read_s = kMissing;
     Readings link;

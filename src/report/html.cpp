@@ -12,6 +12,7 @@
 #include "report/kernels.hpp"
 #include "report/markup.hpp"
 #include "report/plot_data.hpp"
+#include "report/power_split.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -153,6 +154,12 @@ class Report {
     // A card's power cannot be shared out among the phases of its MIG instances.
     if (all([](const GpuFindings& gpu) { return !gpu.device.is_mig(); })) energy_by_limiter();
     if (counted_.size() > 1) energy_by_gpu();
+    for (const GpuSet& set : shown_sets()) {
+      const GpuFindings& gpu = first_of(set);
+      if (findings_.gpus.size() > 1 && gpu.power_model != PowerModel::kNoCounters)
+        html_.element("h3", title(findings_, set));
+      add_power_split(html_, gpu, kMostGroups);
+    }
   }
 
   void energy_by_limiter() {

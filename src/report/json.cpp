@@ -77,6 +77,9 @@ class Report {
                                                    : "trapezoid");
     json_.key("card_energy_j").number(totals.energy_j, 1);
     json_.key("mean_power_w").number(own(device, totals.mean_power_w), 3);
+    constexpr std::array<std::string_view, 4> kModels = {"", "uncalibrated", "own_card",
+                                                         "other_card"};
+    json_.key("power_model").text_or_null(kModels[static_cast<std::size_t>(gpu.power_model)]);
     json_.key("mean_utilization_pct").number(totals.mean_utilization_pct, 3);
     json_.key("limiter").text(name(gpu.limiter()));
     json_.key("summary").text(headline(gpu));
@@ -92,7 +95,9 @@ class Report {
     json_.key("end_s").number(segment.end_s, time_decimals(gpu));
     write_verdict(json_, phase.verdict, phase.throttle);
     json_.key("energy_j").number(own(gpu.device, segment.energy_j), 2);
+    json_.key("energy_error_j").number(own(gpu.device, gpu.energy_error_j(phase)), 2);
     json_.key("mean_power_w").number(own(gpu.device, segment.mean_power_w()), 1);
+    power_split(phase.power_split);
     json_.key("sm_clock_mhz").number(segment.typical[Channel::kSmClock], 0);
     json_.key("cpu_cores").number(segment.typical[Channel::kCpu], 2);
     json_.key("mark").text_or_null(segment.mark == kNoMark ? std::string_view()
@@ -101,6 +106,20 @@ class Report {
     json_.key("gap").boolean(segment.gap);
     json_.key("evidence").text(evidence(phase, gpu));
     json_.key("advice").text(advice(phase, gpu).text());
+  }
+
+  void power_split(const PowerSplit& split) {
+    json_.key("power_split_w");
+    if (!known(split.baseline_w)) {
+      json_.null();
+      return;
+    }
+    json_.object([&] {
+      json_.key("baseline").number(split.baseline_w, 1);
+      json_.key("compute").number(split.compute_w, 1);
+      json_.key("memory").number(split.memory_w, 1);
+      json_.key("unexplained").number(split.unexplained_w, 1);
+    });
   }
 
   /// A MIG instance's share of its card's power cannot be known.

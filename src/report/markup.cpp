@@ -64,10 +64,11 @@ void Markup::chip(Limiter limiter, std::string_view words) {
   html_ += fmt::format("<span class=chip><i class={}></i>{}</span>", name(limiter), escaped(words));
 }
 
-void Markup::bar(Limiter limiter, double share) {
-  html_ += fmt::format(
-      "<span class=bar><span><i class={0} style='width:{1:.1f}%'></i></span>{1:.0f}%</span>",
-      name(limiter), 100 * or_else(share, 0));
+void Markup::bar(Limiter limiter, double share, std::string_view words) {
+  const double pct = 100 * or_else(share, 0);
+  html_ +=
+      fmt::format("<span class=bar><span><i class={} style='width:{:.1f}%'></i></span>{}</span>",
+                  name(limiter), pct, words.empty() ? fmt::format("{:.0f}%", pct) : escaped(words));
 }
 
 void Markup::timeline(std::string_view json) {

@@ -33,7 +33,8 @@ class Markup {
   void warnings(const std::vector<std::string>& warnings);
 
   /// A table that scrolls sideways where it must.
-  void table(std::initializer_list<std::string_view> titles, const auto& rows) {
+  template <class Titles = std::initializer_list<std::string_view>>
+  void table(const Titles& titles, const auto& rows) {
     element("div class=scroll", [&] {
       element("table", [&] {
         element("tr", [&] {
@@ -47,8 +48,8 @@ class Markup {
   /// The limiter's colour and pattern, then `words`.
   void chip(Limiter limiter, std::string_view words);
 
-  /// A bar that fills `share` of its cell, and the percentage.
-  void bar(Limiter limiter, double share);
+  /// A bar that fills `share` of its cell, and `words` or else the percentage.
+  void bar(Limiter limiter, double share, std::string_view words = {});
 
   /// Plots of the data that `plot_data` wrote.
   void timeline(std::string_view json);

@@ -7,6 +7,7 @@
 #include "analysis/evidence.hpp"
 #include "model/text.hpp"
 #include "report/kernels.hpp"
+#include "report/power_split.hpp"
 #include "report/summary.hpp"
 
 namespace gpuwhy {
@@ -21,6 +22,13 @@ Page::Row row_of(const Group& group, const GpuFindings& gpu) {
           {evidence_words(group, gpu)},
           {with_unit(shown_power_w(phase), "W")},
           {clock_words(phase)}};
+}
+
+std::string energy_cell(const Phase& phase, const GpuFindings& gpu) {
+  if (!known(phase.measured.energy_j) || gpu.device.is_mig()) return "";
+  const double error_j = std::ceil(gpu.energy_error_j(phase));
+  return with_commas(phase.measured.energy_j) +
+         (known(error_j) ? " ± " + with_commas(error_j) : "") + " J";
 }
 
 void add_table(Page& page, const GpuFindings& gpu, std::size_t most_rows) {
@@ -83,6 +91,7 @@ std::string text_report(const Findings& findings, bool colour) {
     if (sorted.working.size() > kMostTables) continue;
     if (!gpu.groups.empty()) add_table(page, gpu, sorted.working.size() == 1 ? 9 : 3);
     for (const Note& note : advice_notes(findings, gpu)) page.paragraph(note.lead, note.text);
+    if (sorted.working.size() == 1) add_power_split(page, gpu, 4);
     if (gpu.trace) add_kernel_table(page, *gpu.trace, sorted.working.size() == 1 ? 8 : 3);
   }
   if (inferred) {
@@ -104,11 +113,13 @@ std::string text_phase_list(const Findings& findings, bool colour) {
                                     {"Limiter", kDim},
                                     {"Evidence", kDim},
                                     {"Power", kDim},
-                                    {"Clock", kDim}}};
+                                    {"Clock", kDim},
+                                    {"Energy", kDim}}};
     for (const Phase& phase : gpu.phases) {
       Page::Row row = row_of(alone(phase, gpu), gpu);
       row.insert(row.begin(), {{std::to_string(rows.size())},
                                {fmt::format("{:6.1f} s", phase.measured.start_s)}});
+      row.push_back({energy_cell(phase, gpu)});
       rows.push_back(std::move(row));
     }
     page.space();

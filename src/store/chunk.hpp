@@ -17,6 +17,7 @@ inline constexpr std::uint32_t kFormatVersion = 1;
 inline constexpr std::string_view kSourceChunk = "SRCE";
 inline constexpr std::string_view kDeviceChunk = "DEVC";
 inline constexpr std::string_view kSamplesChunk = "SAMP";
+inline constexpr std::string_view kFinePowerChunk = "POWR";
 inline constexpr std::string_view kShapeChunk = "SHAP";
 inline constexpr std::string_view kEventsChunk = "EVNT";
 inline constexpr std::string_view kMarkChunk = "MARK";

@@ -6,6 +6,7 @@
 #include "store/chunk.hpp"
 #include "store/event_codec.hpp"
 #include "store/metadata.hpp"
+#include "store/power_codec.hpp"
 
 namespace gpuwhy::store {
 namespace {
@@ -20,6 +21,8 @@ class BodyReader {
     if (chunk.type == kSamplesChunk) return samples_.decode(chunk.payload, device_count_, sink_);
     if (chunk.type == kEventsChunk)
       return decode_events(chunk.payload, device_count_, shape_count_, sink_);
+    if (chunk.type == kFinePowerChunk)
+      return decode_fine_power(chunk.payload, device_count_, sink_);
     if (chunk.type == kShapeChunk) return read_shape(chunk.payload);
     if (chunk.type == kDeviceChunk) return read_device(chunk.payload);
     if (chunk.type == kEndChunk) return decode(chunk.payload, ending_.emplace());

@@ -2,6 +2,7 @@
 
 #include "store/chunk.hpp"
 #include "store/metadata.hpp"
+#include "store/power_codec.hpp"
 
 namespace gpuwhy::store {
 namespace {
@@ -31,6 +32,11 @@ void Writer::on_shape(std::size_t index, const Shape& shape) {
 void Writer::on_event(std::size_t device, const Event& event) {
   events_.add(device, event);
   if (events_.size() > kMostChunkBytes) flush();
+}
+
+// Ahead of the open chunk of samples, which it would otherwise cut short.
+void Writer::on_fine_power(std::size_t device, const FinePower& points) {
+  append_chunk(pending_, {kFinePowerChunk, encode_fine_power(device, points)});
 }
 
 void Writer::on_mark(const Mark& mark) { append(kMarkChunk, encode(mark)); }

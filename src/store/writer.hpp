@@ -24,6 +24,7 @@ class Writer final : public RecordingSink {
   void on_end(const Ending& ending) override;
   void on_shape(std::size_t index, const Shape& shape) override;
   void on_event(std::size_t device, const Event& event) override;
+  void on_fine_power(std::size_t device, const FinePower& points) override;
 
   /// Ends the open chunks and hands everything so far to the output.
   void flush();

@@ -112,7 +112,7 @@ class BenchWhy : public testing::Test {
     Row row{.read_bytes = 1e8};
     row.timing.hot_s.median = hot_us * 1e-6;
     row.timing.sustained_s.median = sustained_us * 1e-6;
-    return explain(row, {.dram_peak_bytes_s = 2e12}, {counters, 300, hot_us * 1e-6});
+    return explain(row, {.dram_peak_bytes_s = 2e12}, {counters, {300, 3}, hot_us * 1e-6});
   }
 
   detail::Counters arithmetic{.busy_pct = 100,
@@ -127,6 +127,7 @@ TEST_F(BenchWhy, CountersGiveAMeasuredVerdictAndPowerAnEnergy) {
   EXPECT_EQ(why.verdict.limiter(), Limiter::kCompute);
   EXPECT_EQ(why.verdict.confidence, Confidence::kMeasured);
   EXPECT_DOUBLE_EQ(why.energy_j, 0.15);
+  EXPECT_DOUBLE_EQ(why.energy_error_j, 0.0015);
 }
 
 TEST_F(BenchWhy, CountersOfARunFromTheCacheDoNotJudgeTheColdOne) {

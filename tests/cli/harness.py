@@ -58,7 +58,8 @@ class Case(unittest.TestCase):
         outside = ("CUDA_", "SLURM_", "NVTX_", "GPUWHY_", "NO_COLOR")
         kept = {k: v for k, v in os.environ.items() if not k.startswith(outside)}
         standin = {"LD_LIBRARY_PATH": str(BUILD / "standin"), "STANDIN_NVML": nvml}
-        return {**kept, **standin, "TZ": "UTC", "TMPDIR": str(self.folder), **variables}
+        places = {"TMPDIR": str(self.folder), "XDG_DATA_HOME": str(self.folder / "data")}
+        return {**kept, **standin, **places, "TZ": "UTC", **variables}
 
     def start(self, *arguments, nvml="", env=None, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -96,6 +96,11 @@ TEST(CuptiAbi, SamplingCallsHaveTheSameSizeAndEnd) {
 TEST(CuptiAbi, ConstantsAreTheSame) {
   const std::vector<std::pair<long, long>> pairs = {
       {cuda::kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY},
+      {cuda::kNotReady, CUDA_ERROR_NOT_READY},
+      {cuda::kJitOptimisationLevel, CU_JIT_OPTIMIZATION_LEVEL},
+      {cuda::kJitTarget, CU_JIT_TARGET},
+      {cuda::kTargetWithOwnFeatures + 90, CU_TARGET_COMPUTE_90A},
+      {cuda::kJitInputPtx, CU_JIT_INPUT_PTX},
       {cuda::kCaptureThreadLocal, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL},
       {cuda::kAttributeThreadsPerBlock, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
       {cuda::kAttributeSharedBytesPerBlock, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK},

@@ -29,6 +29,8 @@ TEST(NvmlAbi, StructsHaveTheSameLayout) {
   EXPECT_SAME_FIELD(FieldValue, type, nvmlFieldValue_t, valueType);
   EXPECT_SAME_FIELD(FieldValue, status, nvmlFieldValue_t, nvmlReturn);
   EXPECT_SAME_FIELD(FieldValue, value, nvmlFieldValue_t, value);
+  EXPECT_SAME_FIELD(TimedValue, unix_us, nvmlSample_t, timeStamp);
+  EXPECT_SAME_FIELD(TimedValue, value, nvmlSample_t, sampleValue);
   EXPECT_SAME_FIELD(GpmSupport, supported, nvmlGpmSupport_t, isSupportedDevice);
   EXPECT_SAME_FIELD(GpmMetric, id, nvmlGpmMetric_t, metricId);
   EXPECT_SAME_FIELD(GpmMetric, status, nvmlGpmMetric_t, nvmlReturn);
@@ -47,6 +49,8 @@ TEST(NvmlAbi, ConstantsAreTheSame) {
       {kSuccess, NVML_SUCCESS},
       {kNotSupported, NVML_ERROR_NOT_SUPPORTED},
       {kNoPermission, NVML_ERROR_NO_PERMISSION},
+      {kNotFound, NVML_ERROR_NOT_FOUND},
+      {kPowerSamples, NVML_TOTAL_POWER_SAMPLES},
       {kInsufficientSize, NVML_ERROR_INSUFFICIENT_SIZE},
       {kDriverNotLoaded, NVML_ERROR_DRIVER_NOT_LOADED},
       {kFunctionNotFound, NVML_ERROR_FUNCTION_NOT_FOUND},
@@ -130,6 +134,7 @@ TEST(NvmlAbi, FunctionsTakeTheSameArguments) {
   EXPECT_SAME_CALL(power_mw, nvmlDeviceGetPowerUsage);
   EXPECT_SAME_CALL(power_limit_mw, nvmlDeviceGetEnforcedPowerLimit);
   EXPECT_SAME_CALL(energy_mj, nvmlDeviceGetTotalEnergyConsumption);
+  EXPECT_SAME_CALL(samples, nvmlDeviceGetSamples);
   EXPECT_SAME_CALL(clock, nvmlDeviceGetClockInfo);
   EXPECT_SAME_CALL(pcie_kib_s, nvmlDeviceGetPcieThroughput);
   EXPECT_SAME_CALL(temperature, nvmlDeviceGetTemperature);

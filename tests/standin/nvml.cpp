@@ -8,7 +8,11 @@
 //   cc=N              ten times the compute capability
 //   init=STATUS       what nvmlInit returns
 //   pids=FILE         the ids of the processes on the first card, read at each call
+//   joins_at=S        another process comes
+//   samples=0|1       the 20 ms samples; for a replay, 0 by default
 //   lost_at=S, found_at=S, crash_at=S, hang_at=S, reset_at=S (of the energy counter)
+//
+// With powered.cpp preloaded, it reads that card as an H100's sensors would.
 
 #include <unistd.h>
 
@@ -21,7 +25,7 @@
 #include <map>
 #include <optional>
 
-#include "standin/replay.hpp"
+#include "standin/card.hpp"
 
 namespace gpuwhy::detail::nvml {
 
@@ -71,9 +75,21 @@ Status health() {
   return setting("mute", 0) != 0 ? kNotSupported : kSuccess;
 }
 
+/// Updated every 100 ms, with the mean of 25 ms or, for the averaged fields, of a second.
+double sensed(Column column) {
+  const double age_s = std::fmod(now_s(), 0.1);
+  const double window_s = column == kPowerMw || column == kMemoryPowerMw ? 1 : 0.025;
+  const double mean =
+      powered_card()(column == kPowerInstantMw ? kPowerMw : column, age_s + window_s, age_s);
+  if (column == kReasons) return mean > 1 ? 4 : 0;
+  return column == kPowerMw || column == kPowerInstantMw ? std::round(mean / 100) * 100
+                                                         : std::round(mean);
+}
+
 template <class T>
 Status reading(Column column, T* value) {
-  *value = static_cast<T>(machine().replay.at(column, now_s()));
+  *value = static_cast<T>(powered_card() != nullptr ? sensed(column)
+                                                    : machine().replay.at(column, now_s()));
   return health();
 }
 
@@ -107,7 +123,7 @@ extern "C" {
 /// Stops the clock at this many seconds after nvmlInit, so that a test need not wait.
 void standin_set_time(double time_s) { machine().set_time_s = time_s; }
 
-/// How often "energy" or "engine", the two dear readings, has been asked for.
+/// How often "energy", "engine" or "samples", the dear readings, has been asked for.
 int standin_calls(const char* reading) { return machine().calls[reading]; }
 
 Status nvmlInit_v2() {
@@ -218,6 +234,26 @@ Status nvmlDeviceGetTotalEnergyConsumption(Handle /*device*/, unsigned long long
     *out -= static_cast<unsigned long long>(machine().replay.at(kEnergyMj, reset_s));
   return status;
 }
+Status nvmlDeviceGetPowerUsage(Handle /*device*/, unsigned* out) { return reading(kPowerMw, out); }
+Status nvmlDeviceGetSamples(Handle /*device*/, unsigned /*kind*/, unsigned long long seen_us,
+                            unsigned* type, unsigned* count, TimedValue* out) {
+  constexpr unsigned long long kStepUs = 20'000;
+  ++machine().calls["samples"];
+  if (setting("samples", powered_card() != nullptr ? 1 : 0) == 0) return kNotSupported;
+  const auto now_us = static_cast<unsigned long long>(
+      std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1));
+  *type = kValueUnsigned;
+  *count = 0;
+  for (auto us = (now_us / kStepUs - 119) * kStepUs; us <= now_us; us += kStepUs) {
+    if (us <= seen_us) continue;
+    const double age_s = static_cast<double>(now_us - us) / 1e6;
+    out[*count].unix_us = us;
+    out[(*count)++].value.as_unsigned = static_cast<unsigned>(
+        powered_card() != nullptr ? powered_card()(kPowerMw, age_s + 0.02, age_s)
+                                  : machine().replay.at(kPowerInstantMw, now_s() - age_s));
+  }
+  return *count == 0 ? kNotFound : health();
+}
 Status nvmlDeviceGetClockInfo(Handle /*device*/, unsigned kind, unsigned* out) {
   return reading(kind == kClockSm ? kSmClock : kMemoryClock, out);
 }
@@ -238,6 +274,7 @@ Status nvmlDeviceGetComputeRunningProcesses_v2(Handle device, unsigned* count, P
   for (unsigned pid = 0; file >> pid; ++*count) {
     if (*count < room) out[*count] = {pid, *count == 0 ? 3ULL << 30 : ~0ULL};
   }
+  if (now_s() >= setting("joins_at", INFINITY)) *count += 2;  // The caller, and the newcomer.
   return *count > room ? kInsufficientSize : health();
 }
 
@@ -268,8 +305,10 @@ Status nvmlGpmMetricsGet(GpmQuery* query) {
     if (metric.id == kGpmEngine) ++machine().calls["engine"];
     // As the driver does when the counters have not moved between the samples.
     const double stale = metric.id == kGpmDram ? NAN : 0;
-    metric.value =
-        to_s - from_s < 0.1 ? stale : machine().replay.mean(column_of(metric.id), from_s, to_s);
+    const Column column = column_of(metric.id);
+    metric.value = to_s - from_s < 0.1         ? stale
+                   : powered_card() != nullptr ? powered_card()(column, to_s - from_s, 0)
+                                               : machine().replay.mean(column, from_s, to_s);
     metric.status = kSuccess;
   }
   return kSuccess;

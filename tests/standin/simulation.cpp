@@ -9,24 +9,20 @@
 #include <unordered_map>
 #include <utility>
 
+#include "standin/settings.hpp"
+
 namespace {
 
 using namespace gpuwhy::detail::cuda;
 using gpuwhy::bench::internal::Gate;
 using standin::Range;
+using standin::setting;
 
 constexpr Status kIllegalAddress = 700, kCaptureBroken = 901;
 constexpr std::size_t kL2Bytes = 96 << 20, kMemoryBytes = std::size_t{32} << 30;
 constexpr double kDramBytesS = 1.72e12, kL2BytesS = 3.117e12;
 constexpr double kLaunchS = 2.1e-6, kEventS = 0.7e-6;
 constexpr double kTurnaround = 1.33;  // What a write costs DRAM between reads.
-
-double setting(const std::string& key, double otherwise) {
-  const char* given = std::getenv("STANDIN_GPU");
-  const std::string all = std::string(" ") + (given != nullptr ? given : "");
-  const std::size_t at = all.find(" " + key + "=");
-  return at == all.npos ? otherwise : std::atof(&all[at + key.size() + 2]);
-}
 
 /// Least recently used lines go first, and so do the oldest dirty ones once too much is dirty.
 class Cache {

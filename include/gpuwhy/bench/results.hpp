@@ -103,7 +103,8 @@ struct Explanation {
   Verdict verdict;
   std::string evidence;
   double power_w = kNotMeasured;
-  double energy_j = kNotMeasured;  ///< Of one call.
+  double energy_j = kNotMeasured;        ///< Of one call.
+  double energy_error_j = kNotMeasured;  ///< Half its 95% interval, without the sensor's bias.
 };
 
 enum class Status : unsigned char { kDone, kSkipped, kFailed };

@@ -19,6 +19,7 @@ using Status = int;
 inline constexpr Status kSuccess = 0;
 inline constexpr Status kOutOfMemory = 2;
 inline constexpr Status kNotFound = 500;
+inline constexpr Status kNotReady = 600;
 
 inline constexpr int kAttributeThreadsPerBlock = 1;
 inline constexpr int kAttributeSharedBytesPerBlock = 8;
@@ -37,11 +38,16 @@ inline constexpr int kAttributeRegistersPerSm = 82;
 inline constexpr int kAttributeBlocksPerSm = 106;
 
 inline constexpr int kCaptureThreadLocal = 1;
+inline constexpr int kJitOptimisationLevel = 7;
+inline constexpr int kJitTarget = 9;
+inline constexpr int kTargetWithOwnFeatures = 0x10000;  // Added to 90, it makes sm_90a.
+inline constexpr int kJitInputPtx = 1;
 
 using Uuid = std::array<unsigned char, 16>;
 using Address = unsigned long long;
 using Context = struct OpaqueContext*;
 using Module = struct OpaqueModule*;
+using Linker = struct OpaqueLinker*;
 using Kernel = struct OpaqueKernel*;
 using Event = struct OpaqueEvent*;
 using Graph = struct OpaqueGraph*;
@@ -71,6 +77,14 @@ struct Api {
   Function<Module*, const void*> load_module{library, {"cuModuleLoadData"}};
   Function<Module> unload_module{library, {"cuModuleUnload"}};
   Function<Kernel*, Module, const char*> kernel{library, {"cuModuleGetFunction"}};
+  Function<unsigned, int*, void**, Linker*> create_linker{library, {"cuLinkCreate_v2"}};
+  /// The kind of input, its bytes, its name, and options.
+  Function<Linker, int, const void*, std::size_t, const char*, unsigned, int*, void**> add_input{
+      library, {"cuLinkAddData_v2"}};
+  Function<Linker, void**, std::size_t*> link{library, {"cuLinkComplete"}};
+  Function<Linker> destroy_linker{library, {"cuLinkDestroy"}};
+  Function<int*, Kernel, int, std::size_t> blocks_per_sm{
+      library, {"cuOccupancyMaxActiveBlocksPerMultiprocessor"}};
   /// The grid, the block, shared bytes, the stream, the arguments, and extras.
   Function<Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
            void**, void**>
@@ -78,6 +92,7 @@ struct Api {
   Function<Address*, std::size_t> allocate{library, {"cuMemAlloc_v2"}};
   Function<void**, std::size_t> allocate_pinned{library, {"cuMemAllocHost_v2"}};
   Function<Address, const void*, std::size_t, void*> copy_in{library, {"cuMemcpyHtoDAsync_v2"}};
+  Function<void*, Address, std::size_t> copy_out{library, {"cuMemcpyDtoH_v2"}};
   Function<Address, unsigned char, std::size_t, Stream> set_bytes{library, {"cuMemsetD8Async"}};
   Function<Address> release{library, {"cuMemFree_v2"}};
   Function<void*> release_pinned{library, {"cuMemFreeHost"}};
@@ -88,6 +103,7 @@ struct Api {
   Function<Event*, unsigned> create_event{library, {"cuEventCreate"}};
   Function<Event, Stream> record_event{library, {"cuEventRecord"}};
   Function<Event> wait_for_event{library, {"cuEventSynchronize"}};
+  Function<Event> query_event{library, {"cuEventQuery"}};
   Function<float*, Event, Event> elapsed_ms{library, {"cuEventElapsedTime"}};
   Function<Event> destroy_event{library, {"cuEventDestroy_v2"}};
 

@@ -15,6 +15,7 @@ using Status = int;
 inline constexpr Status kSuccess = 0;
 inline constexpr Status kNotSupported = 3;
 inline constexpr Status kNoPermission = 4;
+inline constexpr Status kNotFound = 6;
 inline constexpr Status kInsufficientSize = 7;
 inline constexpr Status kDriverNotLoaded = 9;
 inline constexpr Status kFunctionNotFound = 13;
@@ -33,6 +34,7 @@ inline constexpr unsigned kFieldPowerAverage = 185;
 inline constexpr unsigned kFieldPowerInstant = 186;
 inline constexpr unsigned kScopeMemory = 2;
 inline constexpr unsigned kValueUnsigned = 1;
+inline constexpr unsigned kPowerSamples = 0;
 
 enum GpmMetricId : unsigned {
   kGpmEngine = 1,
@@ -91,6 +93,11 @@ struct FieldValue {
     unsigned as_unsigned;
     double as_double;
   } value;
+};
+
+struct TimedValue {
+  unsigned long long unix_us;
+  decltype(FieldValue::value) value;
 };
 
 struct GpmSupport {
@@ -156,6 +163,9 @@ struct Api {
   Number power_mw{library, {"nvmlDeviceGetPowerUsage"}};
   Number power_limit_mw{library, {"nvmlDeviceGetEnforcedPowerLimit"}};
   Function<Handle, unsigned long long*> energy_mj{library, {"nvmlDeviceGetTotalEnergyConsumption"}};
+  /// The kind, the last stamp seen, the values' type, their number and the values.
+  Function<Handle, unsigned, unsigned long long, unsigned*, unsigned*, TimedValue*> samples{
+      library, {"nvmlDeviceGetSamples"}};
   NumberOfKind clock{library, {"nvmlDeviceGetClockInfo"}};
   NumberOfKind pcie_kib_s{library, {"nvmlDeviceGetPcieThroughput"}};
   NumberOfKind temperature{library, {"nvmlDeviceGetTemperature"}};

@@ -45,6 +45,7 @@ inline CsvCells fixed_cells(const Table& table, const Row& row, const Device& de
   add("elements_per_s", row.elements_s());
   add("sm_clock_mhz", timing.sm_clock_mhz);
   add("energy_j", row.why ? row.why->energy_j : kNotMeasured);
+  add("energy_error_j", row.why ? row.why->energy_error_j : kNotMeasured);
   cells.emplace_back("limiter", row.why ? name(row.why->verdict.limiter()) : "");
   cells.emplace_back("throttle", joined(throttle_names(timing.clock_reasons), " "));
   cells.emplace_back("notes",

@@ -166,6 +166,12 @@ class Gpu {
     check(driver().wait_for_event(*events_[number]), "finish the work");
   }
 
+  bool has_reached(std::size_t mark) const {
+    const cuda::Status status = driver().query_event(*events_[mark]);
+    if (status != cuda::kNotReady) check(status, "finish the work");
+    return status == cuda::kSuccess;
+  }
+
   double seconds_between(std::size_t first, std::size_t second) const {
     float ms = 0;
     check(driver().elapsed_ms(&ms, *events_[first], *events_[second]), "time the work");

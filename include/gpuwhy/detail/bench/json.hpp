@@ -52,7 +52,8 @@ inline Json why_json(const std::optional<Explanation>& why) {
                        {"pipe", verdict.pipe == Pipe::kNone ? Json() : Json(name(verdict.pipe))},
                        {"evidence", why->evidence},
                        {"power_w", why->power_w},
-                       {"energy_j", why->energy_j}});
+                       {"energy_j", why->energy_j},
+                       {"energy_error_j", why->energy_error_j}});
 }
 
 inline Json row_json(const Table& table, const Row& row, const Device& device) {

@@ -20,16 +20,7 @@ struct Settings {
 };
 
 /// "power", "thermal" and "other", as in every gpuwhy report.
-inline std::vector<std::string> throttle_names(unsigned reasons) {
-  namespace bit = detail::clock_reason;
-  const bool thermal = (reasons & (bit::kSoftwareThermal | bit::kHardwareThermal)) != 0;
-  std::vector<std::string> names;
-  if ((reasons & bit::kPowerCap) != 0) names.emplace_back("power");
-  if (thermal) names.emplace_back("thermal");
-  if ((reasons & bit::kPowerBrake) != 0 || ((reasons & bit::kHardwareSlowdown) != 0 && !thermal))
-    names.emplace_back("other");
-  return names;
-}
+using detail::throttle_names;
 
 /// All that measuring on one GPU needs.
 struct Instruments {

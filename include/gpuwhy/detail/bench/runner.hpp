@@ -13,29 +13,6 @@ struct Host {
   Format conclusion;  ///< Follows the tables.
 };
 
-/// While it lives, a first Ctrl-C or SIGTERM lets the run save its rows; a second one kills.
-class StopSignals {
- public:
-  StopSignals() {
-    struct sigaction action{};
-    action.sa_handler = [](int number) { stop_signal = number; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    stop_signal = 0;
-    for (auto& [number, before] : saved_) {
-      sigaction(number, nullptr, &before);
-      if (before.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);
-    }
-  }
-  StopSignals(const StopSignals&) = delete;
-  StopSignals& operator=(const StopSignals&) = delete;
-  ~StopSignals() {
-    for (const auto& [number, before] : saved_) sigaction(number, &before, nullptr);
-  }
-
- private:
-  std::array<std::pair<int, struct sigaction>, 2> saved_ = {{{SIGINT, {}}, {SIGTERM, {}}}};
-};
-
 class Runner {
  public:
   Runner(Command command, Host host)

@@ -2,30 +2,13 @@
 
 // The kinds of sample, each taken a round at a time. docs/bench-method.md draws them.
 
-#include <chrono>
-#include <csignal>
 #include <gpuwhy/bench/launch.hpp>
 #include <gpuwhy/detail/bench/gate.hpp>
 #include <gpuwhy/detail/bench/statistics.hpp>
+#include <gpuwhy/detail/bench/stopping.hpp>
 #include <gpuwhy/detail/bench/sweeper.hpp>
 
 namespace gpuwhy::bench::internal {
-
-/// The signal that asked the run to end, or 0.
-inline volatile std::sig_atomic_t stop_signal = 0;
-
-struct Interrupted : Error {
-  Interrupted() : Error("Interrupted.") {}
-};
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 using Work = std::function<void(Timer&)>;
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <gpuwhy/bench/results.hpp>
-#include <gpuwhy/detail/nvml.hpp>
+#include <gpuwhy/detail/power_sensor.hpp>
 #include <memory>
 
 namespace gpuwhy::bench::internal {
@@ -37,20 +37,7 @@ class Sensors {
     return count;
   }
 
-  double instant_power_w() const {
-    nvml::FieldValue field{};
-    field.field = nvml::kFieldPowerInstant;
-    const bool read = handle_ != nullptr && api_.fields(handle_, 1, &field) == nvml::kSuccess &&
-                      field.status == nvml::kSuccess;
-    return read ? field.value.as_unsigned / 1e3 : kNotMeasured;
-  }
-
-  /// From Ampere on, the mean of the last second.
-  double average_power_w() const {
-    unsigned mw = 0;
-    return handle_ != nullptr && api_.power_mw(handle_, &mw) == nvml::kSuccess ? mw / 1e3
-                                                                               : kNotMeasured;
-  }
+  detail::PowerSensor power() const { return {api_, handle_}; }
 
   using Snapshot = std::shared_ptr<nvml::OpaqueGpmSample>;
 

@@ -132,8 +132,12 @@ inline Grid table_cells(const Table& table, const Device& device) {
   column("MHz", [](const Row& row) {
     return std::isnan(row.timing.sm_clock_mhz) ? "" : fixed(row.timing.sm_clock_mhz, 0);
   });
-  column("Energy",
-         [](const Row& row) { return row.why ? with_prefix(row.why->energy_j, "J") : ""; });
+  column("Energy", [](const Row& row) {
+    if (!row.why) return std::string();
+    const double share = row.why->energy_error_j / row.why->energy_j;
+    return with_prefix(row.why->energy_j, "J") +
+           (share >= 0.0005 ? " ±" + percent_text(share, 1) : "");
+  });
   column("Limiter", [](const Row& row) { return row.why ? limiter_text(*row.why) : ""; });
   return grid;
 }

@@ -8,33 +8,32 @@ namespace gpuwhy::bench::internal {
 
 struct SteadyRun {
   detail::Counters counters;
-  double power_w = kNotMeasured;
+  detail::Figure power_w;
   double call_s = kNotMeasured;
 };
 
 inline SteadyRun run_steadily(Instruments& on, const Work& work, double call_s) {
   const auto batch = static_cast<std::size_t>(std::clamp(5e-3 / call_s, 1.0, 400.0));
-  const bool has_instant = !std::isnan(on.sensors.instant_power_w());
-  std::vector<double> watts;
+  detail::SteadyMeter meter(on.sensors.power());
   std::size_t batches = 0;
   // One batch is always queued while the one before it is awaited.
   const auto run_for = [&](double seconds) {
     const Stopwatch watch;
-    watts.clear();
     for (batches = 0; batches < 2 || watch.seconds() < seconds; ++batches) {
       if (stop_signal != 0) throw Interrupted();
       for (std::size_t i = 0; i < batch; ++i) run_untimed(work);
       on.gpu.mark(batches % 2);
       if (batches > 0) on.gpu.wait_for_mark((batches - 1) % 2);
-      watts.push_back(has_instant ? on.sensors.instant_power_w() : on.sensors.average_power_w());
+      meter.poll();
     }
     on.gpu.wait();
     return watch.seconds();
   };
-  run_for(has_instant ? 0.4 : 1.2);  // The sensor lags, and the power cap needs a moment.
+  run_for(meter.settle_s());
   const Sensors::Snapshot start = on.sensors.snapshot();
+  meter.start();
   const double seconds = run_for(0.8);
-  return {on.sensors.counters_since(start), mean(watts),
+  return {on.sensors.counters_since(start), meter.finish(),
           seconds / static_cast<double>(batches * batch)};
 }
 
@@ -50,7 +49,8 @@ inline std::string counter_evidence(const detail::Counters& counters) {
 
 inline Explanation explain(const Row& row, const Device& device, const SteadyRun& run) {
   const Timing& timing = row.timing;
-  Explanation why{{}, "", run.power_w, run.power_w * run.call_s};
+  Explanation why{
+      {}, "", run.power_w.value, run.power_w.value * run.call_s, run.power_w.error * run.call_s};
   const bool counted = run.counters.busy_pct > 0 && !std::isnan(run.counters.sm_pct);
   // The counters then describe other work than the row's cold figures do.
   const bool cache_helps = timing.hot_s.median < 0.9 * timing.sustained_s.median - 0.5e-6;

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <gpuwhy/detail/power.hpp>
+#include <span>
+
+#include "model/readings.hpp"
+
+namespace gpuwhy::energy {
+
+using detail::Figure;
+
+/// Of the instruction tables and calibrations that users store.
+inline constexpr int kFileSchema = 1;
+
+/// What was read while one step of work ran over and over.
+struct Steady {
+  Figure power_w;
+  double step_s = kMissing;
+  Readings means;
+  unsigned clock_reasons = 0;  ///< Each that was ever given.
+};
+
+/// The power of a GPU that does no work. It leaks more as it warms, so this is a line.
+struct Baseline {
+  Figure power_w;  ///< At `temperature_c`.
+  double temperature_c = kMissing;
+  Figure w_per_degree{0, 0};
+  double sm_clock_mhz = kMissing;
+
+  Figure at(double celsius) const;
+};
+
+/// Level, unless the readings span enough degrees to show a rise.
+Baseline fit_baseline(std::span<const Steady> rests);
+
+}  // namespace gpuwhy::energy

@@ -1,0 +1,39 @@
+#pragma once
+
+// What `gpuwhy energy` runs on the GPU. Each tells `progress` what comes next, and of how many.
+
+#include "energy/power_model.hpp"
+#include "energy/techniques.hpp"
+#include "probe/program.hpp"
+
+namespace gpuwhy::probe {
+
+using Progress = std::function<void(const std::string& label, std::size_t total)>;
+
+/// Measures trials one by one, with the baseline between them.
+class InstructionRuns {
+ public:
+  InstructionRuns(Rig& rig, double seconds) : rig_(rig), seconds_(seconds) {}
+
+  /// Returns the machine code that ran. A method and level's empty loop is a trial too.
+  std::string measure(const energy::Trial& trial);
+
+  /// Every row so far, against every baseline so far.
+  std::vector<energy::InstructionRow> rows() const;
+
+ private:
+  void rest();
+
+  Rig& rig_;
+  double seconds_;
+  std::vector<energy::TrialRun> runs_;
+  std::vector<energy::Steady> rests_;
+};
+
+/// Adds to `trace` as it goes, so that an interruption leaves the bursts so far.
+void trace_bursts(Rig& rig, std::span<const double> lengths_s, int trials, const Progress& progress,
+                  energy::SensorTrace& trace);
+
+energy::Calibration run_calibration(Rig& rig, double seconds, const Progress& progress);
+
+}  // namespace gpuwhy::probe
