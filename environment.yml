@@ -20,6 +20,7 @@ dependencies:
   - cuda-cudart-dev
   - cuda-cupti-dev
   - cuda-nvcc-impl # nvcc and ptxas
+  - cuda-nvdisasm
   - cuda-nvml-dev
   - cuda-nvtx-dev
   - gtest=1.17

@@ -94,11 +94,15 @@ def seeds() -> dict[str, list[bytes]]:
     found["packed"] = [*logs, *map(gzip.compress, logs), smi.decode().encode("utf-16")]
     found["packed"].append(b"0: power.draw\nn1: # gpu pwr\n0: 70 W\nn1: 0 70\n")
     found["benchmarks"] = [
-        path.read_bytes() for path in (*DATA.glob("formats/*.json"), *DATA.glob("bench/*"))
+        path.read_bytes() for path in (*DATA.glob("formats/bench-*.json"), *DATA.glob("bench/*"))
     ]
     found["meter"] = [
         b"Time [ms];Total Power [mW]\n" + repeated("{0}00;7{0},5\n"),
         b"timestamp,power_w\n" + repeated("2026/01/31 12:00:0{0}.250,7{0}.5\n"),
+    ]
+    found["energy"] = [
+        (DATA / "formats" / f"{kind}-version-1.json").read_bytes()
+        for kind in ("instructions", "calibration")
     ]
     job = Job(1)
     found["cluster"] = [

@@ -14,11 +14,13 @@
 #include "cluster/jobstats_summary.hpp"
 #include "cluster/sacct.hpp"
 #include "energy/verification.hpp"
+#include "import/energy_files.hpp"
 #include "import/importers.hpp"
 #include "import/line_reader.hpp"
 #include "import/meter_csv.hpp"
 #include "import/torch_trace.hpp"
 #include "report/benchmarks.hpp"
+#include "report/energy.hpp"
 #include "report/fit.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
@@ -119,6 +121,20 @@ void read_meter(std::string_view bytes, RecordingSink& /*sink*/) {
   verify({{"power", {{{0, 50}, {1, 90}, {2, 70}}}}}, meter, bytes.size() % 2 == 0 ? kMissing : 0);
 }
 
+void read_energy(std::string_view bytes, RecordingSink& /*sink*/) {
+  Input input(-1, bytes);
+  if (bytes.find("power_calibration") != std::string_view::npos) {
+    Readings busy;
+    busy.values.fill(50);
+    if (!std::isfinite(read_calibration(input).predict(busy).explained_w())) std::abort();
+    return;
+  }
+  const std::array tables = {read_instruction_results(input)};
+  const std::string text =
+      text_instructions(tables[0], false) + csv_instructions(tables) + html_instructions(tables);
+  if (text.find('\x1b') != std::string::npos) std::abort();
+}
+
 std::string fit_text(const Findings& findings) {
   const GpuTable& table = GpuTable::built_in();
   if (findings.gpus.empty()) return "";
@@ -141,6 +157,7 @@ Target chosen_target() {
                                                  {"benchmarks", read_benchmarks},
                                                  {"cluster", read_cluster},
                                                  {"meter", read_meter},
+                                                 {"energy", read_energy},
                                                  {"recording", read_recording}};
   return targets.at(environment("FUZZ_TARGET"));
 }

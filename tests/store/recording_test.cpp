@@ -94,8 +94,10 @@ TEST(Recording, ChunksWithAGoodChecksumAndNonsenseInsideAreSurvived) {
     std::string payload(random() % 60, 0);
     for (char& c : payload) c = static_cast<char>(random() % 3 == 0 ? random() % 2 : random());
     std::string bytes = written.bytes.substr(0, written.flushes[1].first);
-    store::append_chunk(bytes,
-                        {round % 8 == 0 ? store::kDeviceChunk : store::kSamplesChunk, payload});
+    const std::string_view type = round % 8 == 0   ? store::kDeviceChunk
+                                  : round % 8 == 1 ? store::kFinePowerChunk
+                                                   : store::kSamplesChunk;
+    store::append_chunk(bytes, {type, payload});
     ASSERT_EQ(explain_text(bytes + written.bytes.substr(written.flushes[1].first)).gpus.size(), 2U);
   }
 }
@@ -153,6 +155,15 @@ TEST(Recording, OfVersion1WithKernelsStillOpensWhole) {
   EXPECT_EQ(gpu.trace->kernels[0].calls, 1500U);
   EXPECT_EQ(gpu.trace->kernels[0].fit.blocks_to_fill(), 264);
   EXPECT_EQ(gpu.trace->copies.at(0).bytes, 1500.0 * (64 << 20));
+}
+
+TEST(Recording, OfVersion1WithFinePowerStillOpensWhole) {
+  const Findings findings =
+      explain_text(read_small_file(TEST_DATA "/formats/version-1-power.gpuwhy"));
+  EXPECT_THAT(findings.warnings, ElementsAre());
+  const Segment& work = findings.gpus.at(0).phases.at(1).measured;
+  EXPECT_NEAR(work.energy_j, 2903.9, 0.1);
+  EXPECT_LT(work.start_blur_s, 0.05);
 }
 
 TEST(Recording, OfVersion1StillOpensWhole) {

@@ -1,0 +1,156 @@
+#include <random>
+
+#include "energy/instruction_energy.hpp"
+#include "energy/power_model.hpp"
+#include "energy/sensor_shape.hpp"
+#include "support/scenario.hpp"
+
+namespace gpuwhy::energy {
+namespace {
+
+constexpr double kRestW = 120, kBusyW = 640;
+
+/// What a sensor reads of bursts: the mean of a window that ended some time before each update.
+struct Sensor {
+  double period_s, window_s, delay_s = 0, noise_w = 0;
+
+  Series read(const std::vector<Burst>& bursts, std::mt19937& random) const {
+    std::normal_distribution<double> noise;
+    Series points;
+    for (int i = 0; i * period_s < bursts.back().end_s + 2; ++i) {
+      const double to_s = i * period_s - delay_s;
+      double busy_s = 0;
+      for (const Burst& burst : bursts)
+        busy_s +=
+            std::max(std::min(burst.end_s, to_s) - std::max(burst.start_s, to_s - window_s), 0.0);
+      points.push_back(
+          {i * period_s, kRestW + (kBusyW - kRestW) * busy_s / window_s + noise_w * noise(random)});
+    }
+    return points;
+  }
+};
+
+Steady rest_at(float celsius, double power_w) {
+  return {.power_w = {power_w, 0.1},
+          .means = with({}, {{Channel::kTemperature, celsius}, {Channel::kSmClock, 1980}})};
+}
+
+TEST(BurstEnergy, IsTrueWhereverTheSamplesFallAndItsErrorBarHolds) {
+  std::mt19937 random(3);
+  int held = 0;
+  for (const Sensor sensor :
+       {Sensor{0.02, 0.02, 0, 2}, Sensor{0.02, 0.04, 0.02, 2}, Sensor{0.02, 0.01, 0.01, 2}}) {
+    for (int shift_ms = 0; shift_ms < 20; ++shift_ms) {
+      for (const double length_s : {0.055, 0.25}) {
+        const Burst burst{1 + shift_ms / 1e3, 1 + shift_ms / 1e3 + length_s};
+        const Figure found =
+            detail::burst_energy(sensor.read({burst}, random), burst.start_s, burst.end_s);
+        held += std::abs(found.value - kBusyW * length_s) < found.error ? 1 : 0;
+        if (sensor.window_s >= sensor.period_s) {
+          EXPECT_NEAR(found.value, kBusyW * length_s, 1);
+        }
+        EXPECT_LT(found.error, 6);
+      }
+    }
+  }
+  EXPECT_GE(held, 114);  // Of 120.
+}
+
+TEST(BurstEnergy, IsMissingWhereSamplesWereLost) {
+  std::mt19937 random(3);
+  Series samples = Sensor{0.02, 0.02}.read({{1, 1.5}}, random);
+  EXPECT_FALSE(known(detail::burst_energy(samples, 3.3, 3.6).value));
+  samples.erase(samples.begin() + 55, samples.begin() + 60);
+  EXPECT_FALSE(known(detail::burst_energy(samples, 1, 1.5).value));
+}
+
+TEST(SteadyPower, HasAnIntervalThatHoldsTheTruthThoughNeighboursRepeat) {
+  std::mt19937 random(7);
+  std::normal_distribution<double> update_w(400, 8);
+  int held = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    Series polled;
+    for (int ms = 0; ms < 1000; ms += 10)
+      polled.push_back({ms / 1e3, ms % 100 == 0 ? update_w(random) : polled.back().power_w});
+    const Figure found = detail::steady_power(polled, 0, 1);
+    held += std::abs(found.value - 400) < found.error ? 1 : 0;
+  }
+  EXPECT_NEAR(held, 380, 12);
+}
+
+TEST(SensorShape, IsFoundForEachGenerationsSensor) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> length_s(0.01, 0.3);
+  std::vector<Burst> bursts{{1, 3}};
+  while (bursts.size() < 40) {
+    const double start_s = bursts.back().end_s + length_s(random);
+    bursts.push_back({start_s, start_s + length_s(random)});
+  }
+  for (const Sensor sensor : {Sensor{0.02, 0.01, 0.004, 3}, Sensor{0.1, 0.1, 0.05, 3},
+                              Sensor{0.1, 0.025, 0.02, 3}, Sensor{0.1, 1, 0.1, 1}}) {
+    const SensorShape shape = shape_of("", sensor.read(bursts, random), bursts);
+    EXPECT_NEAR(shape.period_s, sensor.period_s, 1e-6);
+    EXPECT_DOUBLE_EQ(shape.window_s, sensor.window_s);
+    EXPECT_NEAR(shape.delay_s, sensor.delay_s, 0.005);
+  }
+  const Series deaf = Sensor{0.1, 0.1, 0, 3}.read({{20, 20}}, random);
+  EXPECT_FALSE(known(shape_of("", deaf, bursts).window_s));
+}
+
+TEST(Baseline, FollowsTheTemperatureOnlyWhereItWasSeenToRise) {
+  const Baseline line = fit_baseline(
+      std::vector{rest_at(40, 120), rest_at(44, 122), rest_at(48, 124), rest_at(52, 126)});
+  EXPECT_NEAR(line.at(60).value, 130, 1e-6);
+
+  const Baseline level = fit_baseline(std::vector{rest_at(40, 120), rest_at(41, 122)});
+  EXPECT_DOUBLE_EQ(level.at(60).value, 121);
+  EXPECT_GT(level.at(60).error, 10);
+}
+
+TEST(InstructionEnergy, IsFlaggedWhereTheRunCannotBeTrusted) {
+  const Baseline baseline = fit_baseline(std::vector{rest_at(40, 120)});
+  const Device device{.sm_count = 132, .dram_peak_gb_s = 3350};
+  const auto flag = [&](std::string_view name, const std::function<void(TrialRun&)>& spoil) {
+    TrialRun loop{{&empty_loop()}, rest_at(40, 121), 1e9, 5e-3, 1e7};
+    loop.steady.step_s = 5e-3;
+    TrialRun run = loop;
+    run.trial.instruction = &instruction_named(name);
+    run.thread_passes = 1e8;
+    run.steady.power_w.value = 400;
+    spoil(run);
+    return evaluate(std::vector{loop, run}, baseline, device).at(0).flag;
+  };
+  using testing::HasSubstr;
+  EXPECT_EQ(flag("read.dram", [](TrialRun&) {}), "");
+  EXPECT_THAT(flag("read.dram", [](TrialRun& run) { run.launch_s /= 2; }), HasSubstr("a cache"));
+  EXPECT_THAT(flag("add.f32", [](TrialRun& run) { run.launch_cycles = 1e5; }), HasSubstr("merged"));
+  EXPECT_THAT(flag("add.f32", [](TrialRun& run) { run.steady.means[Channel::kSmClock] = 1500; }),
+              HasSubstr("clock"));
+  EXPECT_THAT(flag("add.f32", [](TrialRun& run) { run.steady.power_w.value = 119; }),
+              HasSubstr("too little"));
+}
+
+TEST(PowerModel, RecoversKnownTermsAndKeepsEachAtOrAboveZero) {
+  constexpr std::array<double, kTerms.size()> kTrueW = {30, 900, 450, 500, -20, 200, 380};
+  std::mt19937 random(2);
+  std::uniform_real_distribution<float> share(0, 0.4F);
+  std::vector<CalibrationLoad> loads(60, {"", rest_at(40, 120)});
+  for (auto& [name, steady] : loads) {
+    const float clock = 1 - share(random);
+    steady.means[Channel::kSmClock] *= clock;
+    for (std::size_t i = 0; i < kTerms.size(); ++i) {
+      const float busy = share(random);
+      steady.means[kTerms[i].counter] = 100 * busy;
+      steady.power_w.value +=
+          kTrueW[i] * busy * (i + 1 == kTerms.size() ? 1 : std::pow(clock, 2.5));
+    }
+  }
+  const Calibration model = calibrate(std::vector{rest_at(40, 120)}, loads);
+  EXPECT_NEAR(model.clock_exponent, 2.5, 0.11);
+  EXPECT_EQ(model.full_w[4], 0);
+  for (std::size_t i = 0; i < kTerms.size(); ++i) EXPECT_NEAR(model.full_w[i], kTrueW[i], 25) << i;
+  EXPECT_FALSE(known(model.dram_on_chip_w));
+}
+
+}  // namespace
+}  // namespace gpuwhy::energy
