@@ -79,8 +79,9 @@ class Exporter(Case):
     def test_what_is_not_read_has_no_line(self):
         self.serve(nvml="gpm=0", until="gpuwhy_power_watts")
         self.assertNotIn("gpuwhy_sm_ratio", page(self.port))
-        for fault in ("lost_at=0", "hang_at=1"):
-            self.serve(nvml=fault, until="gpuwhy_gpu_up")
+        # A GPU is down before its first sample too, so the one that hangs must be seen up first.
+        for fault, first in (("lost_at=0", "gpuwhy_gpu_up"), ("hang_at=3", "gpuwhy_power_watts")):
+            self.serve(nvml=fault, until=first)
             wait_until(lambda: self.values("gpuwhy_gpu_up") == [(0,)])
             self.assertEqual(set(scrape(self.port)), {"gpuwhy_build_info", "gpuwhy_gpu_up"})
 
