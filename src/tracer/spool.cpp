@@ -36,6 +36,16 @@ bool write_whole(int file, std::string_view bytes) {
   return true;
 }
 
+/// Returns 0, or the error's number.
+int write_file(const std::string& path, std::string_view start, std::string_view rest) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+  if (file < 0) return errno;
+  errno = EIO;  // A write of nothing sets none.
+  const int error = write_whole(file, start) && write_whole(file, rest) ? 0 : errno;
+  if (error == EBADF) return error;  // The number may be another file's by now.
+  return close(file) == 0 ? error : errno;
+}
+
 /// Writing past `ulimit -f` would kill the program.
 bool is_allowed_size(std::size_t bytes) {
   rlimit limit{};
@@ -196,10 +206,9 @@ bool Spool::save(std::string_view start, std::string_view rest) {
   if (!is_allowed_size(start.size() + rest.size())) return false;
   const std::string draft = path_start_ + ".draft";
   const std::string path = path_of(batches_);
-  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-  if (file < 0) return false;
-  const bool written = write_whole(file, start) && write_whole(file, rest);
-  if (close(file) != 0 || !written || std::rename(draft.c_str(), path.c_str()) != 0) {
+  int error = write_file(draft, start, rest);
+  if (error == EBADF) error = write_file(draft, start, rest);  // It closed this one.
+  if (error != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
     unlink(draft.c_str());
     return false;
   }
