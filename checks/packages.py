@@ -22,6 +22,8 @@ COMPLETIONS = [
     "share/fish/vendor_completions.d/gpuwhy.fish",
     "share/zsh/site-functions/_gpuwhy",
 ]
+LICENSE = "licenses/cli11.txt"
+SYSTEM_FILES = [MANUAL, *COMPLETIONS, f"share/doc/gpuwhy/{LICENSE}"]
 
 NOTEBOOK = """
 from IPython.core.interactiveshell import InteractiveShell
@@ -57,7 +59,7 @@ def holding(prefix: Path, names: list[str]) -> Path:
 
 def from_tarball(build: Path, folder: Path) -> Path:
     run(folder, "tar", "xf", one(build / "packages", "*.tar.gz"))
-    return holding(one(folder, "gpuwhy-*"), [MANUAL, *COMPLETIONS])
+    return holding(one(folder, "gpuwhy-*"), SYSTEM_FILES)
 
 
 def from_deb(build: Path, folder: Path) -> Path:
@@ -65,13 +67,13 @@ def from_deb(build: Path, folder: Path) -> Path:
     # The empty root has no libc6 package.
     flags = ["--force-not-root,bad-path", "--ignore-depends=libc6", f"--log={folder}/log"]
     run(folder, "dpkg", f"--root={folder}", *flags, "--install", one(build / "packages", "*.deb"))
-    return holding(folder / "usr", [MANUAL, *COMPLETIONS])
+    return holding(folder / "usr", SYSTEM_FILES)
 
 
 def from_rpm(build: Path, folder: Path) -> Path:
     flags = [f"--dbpath={folder}/db", f"--prefix={folder}/usr", "--nodeps"]
     run(folder, "rpm", "--install", *flags, one(build / "packages", "*.rpm"))
-    return holding(folder / "usr", [MANUAL, *COMPLETIONS])
+    return holding(folder / "usr", SYSTEM_FILES)
 
 
 def with_pip(build: Path, folder: Path, source: str | Path) -> Path:
@@ -83,7 +85,9 @@ def with_pip(build: Path, folder: Path, source: str | Path) -> Path:
 
 
 def from_wheel(build: Path, folder: Path) -> Path:
-    return with_pip(build, folder, one(build / "packages", "*manylinux*.whl"))
+    program = with_pip(build, folder, one(build / "packages", "*manylinux*.whl"))
+    holding(one(folder, "venv/lib/python3.*/site-packages/gpuwhy-*.dist-info"), [LICENSE])
+    return program
 
 
 def from_git_url_with_pip(build: Path, folder: Path) -> Path:

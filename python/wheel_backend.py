@@ -75,6 +75,10 @@ def pack(program: Path, folder: Path) -> str:
         **{
             f"{stem}.dist-info/{name}": (ROOT / name).read_bytes() for name in ("LICENSE", "NOTICE")
         },
+        **{
+            f"{stem}.dist-info/licenses/{path.name}": path.read_bytes()
+            for path in sorted(program.parent.glob("licenses/*.txt"))
+        },
         f"{stem}.dist-info/METADATA": metadata(),
         f"{stem}.dist-info/WHEEL": (
             f"Wheel-Version: 1.0\nGenerator: gpuwhy\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
