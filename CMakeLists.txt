@@ -21,6 +21,7 @@ endif()
 option(GPUWHY_TESTS "Build the tests and benchmarks" OFF)
 option(GPUWHY_SANITIZE "Build with ASan and UBSan" OFF)
 option(GPUWHY_FUZZ "Build the fuzzer; needs clang and GPUWHY_SANITIZE" OFF)
+option(GPUWHY_UNITY "Compile each folder as one unit: a first build is faster, a small change slower" ON)
 option(GPUWHY_PORTABLE "Link everything but glibc into the program" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

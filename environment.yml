@@ -28,8 +28,8 @@ dependencies:
   - python=3.12
   - rapidcheck
   # Linters.
-  - clang-tools=21
-  - clang-21 # has the built-in headers that clang-tidy needs
+  - clang-tools=22 # earlier ones take four times as long, inside the system's headers
+  - clang-22 # has the built-in headers that clang-tidy needs
   - mypy
   - ruff
   - shellcheck

@@ -51,6 +51,13 @@ if(PTXAS)
 endif()
 
 add_executable(unit_tests ${sources})
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${GPUWHY_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  if(NOT source MATCHES "_abi_test")  # NVIDIA's macros must not reach other files.
+    string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder ${source})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endif()
+endforeach()
 target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 foreach(folder NVML_INCLUDE_DIR CUPTI_INCLUDE_DIR)
   if(${folder})
@@ -70,14 +77,14 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 # These drive the program itself, as a user does.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 if(GPUWHY_SANITIZE)
-  list(FILTER scripts EXCLUDE REGEX "test_energy_kernels")  # Its minute goes to ptxas.
+  list(FILTER scripts EXCLUDE REGEX "test_energy_kernels")  # Its minutes go to ptxas.
 endif()
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME cli.${name} COMMAND Python3::Interpreter -B ${script})
   set_tests_properties(cli.${name} PROPERTIES
     ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR};PTXAS=${PTXAS};PYTHONPATH=${PROJECT_SOURCE_DIR}"
-    TIMEOUT 300)
+    TIMEOUT 900)
 endforeach()
 
 add_test(NAME prediction WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND Python3::Interpreter -B

@@ -13,7 +13,7 @@
 namespace gpuwhy::alert {
 namespace {
 
-constexpr std::size_t kMostFileBytes = 1 << 22;
+constexpr std::size_t kMostConfigBytes = 1 << 22;
 
 bool is_entry_of(const Yaml& value, std::string_view alert) {
   return value.key.find(alert) != std::string::npos;
@@ -232,8 +232,8 @@ std::string read_setting_file(const std::string& path, std::string_view setting)
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw InputError("cannot be read: " + system_error_text());
   Input input(file.get());
-  std::string_view text = input.peek(kMostFileBytes);
-  if (text.size() >= kMostFileBytes) throw InputError("is over 4 MiB");
+  std::string_view text = input.peek(kMostConfigBytes);
+  if (text.size() >= kMostConfigBytes) throw InputError("is over 4 MiB");
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   return std::string(text);
 } catch (const InputError& error) {

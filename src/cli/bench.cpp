@@ -14,10 +14,10 @@ static_assert(kVersion == GPUWHY_VERSION);
 // The flags are the library's, whose order matters, so they do not go through `Options`.
 Help help() {
   Help help{
-      "gpuwhy bench", "",
-      "Measures memory bandwidth at each size, with the write-back from L2, then arithmetic "
-      "and launches, and holds them against the GPU's peaks. <gpuwhy/bench.cuh> does the same "
-      "for your own kernels."};
+      {"gpuwhy bench", "",
+       "Measures memory bandwidth at each size, with the write-back from L2, then arithmetic "
+       "and launches, and holds them against the GPU's peaks. <gpuwhy/bench.cuh> does the same "
+       "for your own kernels."}};
   for (const bench::internal::Flag& flag : bench::internal::kFlags)
     help.flags.push_back({std::string(flag.letter), std::string(flag.name), std::string(flag.value),
                           std::string(flag.help)});

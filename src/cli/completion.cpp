@@ -14,7 +14,7 @@ bool runs_a_command(const Help& help) { return help.operands.ends_with("COMMAND.
 /// A command's own, and those of its actions.
 std::vector<Help::Flag> flags_of(const Help& help) {
   std::vector<Help::Flag> flags = help.flags;
-  for (const Help& action : help.actions) {
+  for (const CommandHelp& action : help.actions) {
     for (const Help::Flag& flag : action.flags) {
       if (std::ranges::count(flags, flag.name, &Help::Flag::name) == 0) flags.push_back(flag);
     }
@@ -25,7 +25,7 @@ std::vector<Help::Flag> flags_of(const Help& help) {
 /// Each after a blank.
 std::string actions_of(const Help& help) {
   std::string words;
-  for (const Help& action : help.actions) words += " " + action.last_word();
+  for (const CommandHelp& action : help.actions) words += " " + action.last_word();
   return words;
 }
 

@@ -21,7 +21,8 @@ int energy_main(const Arguments& arguments) {
   const auto* action = std::ranges::find(kActions, first, &Subcommand::name);
   if (action != kActions.end()) return action->main({arguments.begin() + 1, arguments.end()});
 
-  Help help{"gpuwhy energy", "ACTION", "Says what work costs in energy. Each action takes --help."};
+  Help help{
+      {"gpuwhy energy", "ACTION", "Says what work costs in energy. Each action takes --help."}};
   std::vector<std::string> names;
   for (const Subcommand& each : kActions) {
     help.actions.push_back(each.help());

@@ -24,7 +24,7 @@ std::string help_text(const Help& help) {
   for (const Help::Flag& flag : help.flags) {
     rows.push_back({{fmt::format("  {} {}", flag.names(), flag.value)}, {flag.description}});
   }
-  for (const Help& action : help.actions) {
+  for (const CommandHelp& action : help.actions) {
     rows.push_back({{"  " + action.last_word()},
                     {action.description.substr(0, action.description.find(". "))}});
   }

@@ -18,7 +18,7 @@ std::string roff(std::string_view text) {
   return escaped;
 }
 
-std::string section(const Help& help) {
+std::string section(const CommandHelp& help) {
   std::string text = fmt::format(".SS {} [OPTIONS] {}\n{}\n", roff(help.command),
                                  roff(help.operands), roff(help.description));
   for (const Help::Flag& flag : help.flags) {
@@ -34,7 +34,7 @@ std::string command_sections() {
   for (const Subcommand& command : subcommands()) {
     const Help help = command.help();
     text += section(help);
-    for (const Help& action : help.actions) text += section(action);
+    for (const CommandHelp& action : help.actions) text += section(action);
   }
   return text;
 }

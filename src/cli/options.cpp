@@ -12,7 +12,7 @@ namespace gpuwhy {
 namespace {
 
 Help help_of(const CLI::App& app, const std::string& operands) {
-  Help help{app.get_name(), operands, app.get_description()};
+  Help help{{app.get_name(), operands, app.get_description()}};
   for (const CLI::Option* option : app.get_options()) {
     help.flags.push_back({option->get_snames().empty() ? "" : option->get_snames().front(),
                           option->get_lnames().front(), option->get_option_text(),

@@ -12,8 +12,7 @@ namespace gpuwhy {
 
 using Arguments = std::vector<std::string>;
 
-/// Thrown for --help. The manual page and the shell completions are made from it too.
-struct Help {
+struct CommandHelp {
   struct Flag {
     std::string letter;  ///< Empty if it has only its long name.
     std::string name;
@@ -27,9 +26,13 @@ struct Help {
   std::string operands;
   std::string description;
   std::vector<Flag> flags;
-  std::vector<Help> actions;  ///< Of a command that has some, such as `energy`.
 
   std::string last_word() const { return command.substr(command.rfind(' ') + 1); }
+};
+
+/// Thrown for --help. The manual page and the shell completions are made from it too.
+struct Help : CommandHelp {
+  std::vector<CommandHelp> actions;  ///< Of a command that has some, such as `energy`.
 };
 
 /// A subcommand's flags. CLI11 is slow to compile, so it stays behind this class.

@@ -14,7 +14,7 @@ namespace {
 
 constexpr double kSamplesPerRequest = 300'000;
 constexpr double kUsualSpacingS = 30;
-constexpr double kThrottledShare = 0.5;
+constexpr double kLeastThrottledShare = 0.5;
 
 /// Where a job's series are, for one value of the label `cluster`.
 struct Whereabouts {
@@ -147,7 +147,7 @@ class SampleBuilder {
         if (metric->is(Figure::kFreeMemoryMib)) scrape.free_mib = value;
         if (metric->is(Figure::kJobId)) scrape.job_id = value;
         if (metric->is(Figure::kThrottledShare) && reason != kThrottleReasons.end())
-          scrape.add_clock_reasons(value >= kThrottledShare ? reason->bit : 0);
+          scrape.add_clock_reasons(value >= kLeastThrottledShare ? reason->bit : 0);
       }
     }
   }

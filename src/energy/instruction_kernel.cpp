@@ -226,7 +226,7 @@ std::string kernel_ptx(const Instruction& instruction, Method method) {
 }
 
 std::vector<std::uint64_t> operand_image(const Instruction& instruction, bool random) {
-  std::mt19937_64 bits;  // NOLINT(bugprone-random-generator-seed): the same in every run
+  std::mt19937_64 bits;  // The same in every run.
   std::vector<std::uint64_t> image;
   const auto add = [&](const Operand& operand, std::size_t bytes) {
     for (std::size_t i = 0; i < bytes / 8; ++i)

@@ -149,15 +149,15 @@ void settle(const std::vector<Cells>& cells, const ImportOptions& options, CsvLa
   }
 }
 
-struct Shape {
+struct LineShape {
   char separator = ',';
   std::size_t width = 0;
-  auto operator<=>(const Shape&) const = default;
+  auto operator<=>(const LineShape&) const = default;
 };
 
 /// The separator and width of most of the lines that hold numbers.
-Shape usual_shape(Head head, std::size_t named_width) {
-  std::map<Shape, std::size_t> counts;
+LineShape usual_shape(Head head, std::size_t named_width) {
+  std::map<LineShape, std::size_t> counts;
   std::vector<std::string_view> cells;
   for (const std::string& line : head) {
     const auto has = [&](std::string_view text) { return trim(line).find(text) != line.npos; };
@@ -172,7 +172,7 @@ Shape usual_shape(Head head, std::size_t named_width) {
   }
   const auto most =
       std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
-  return most == counts.end() ? Shape{} : most->first;
+  return most == counts.end() ? LineShape{} : most->first;
 }
 
 }  // namespace

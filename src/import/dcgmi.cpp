@@ -54,7 +54,7 @@ AlignedHeader with_columns(AlignedHeader header, std::span<const std::string> ti
   return header;
 }
 
-std::optional<AlignedHeader> read_header(std::string_view line) {
+std::optional<AlignedHeader> dcgmi_header(std::string_view line) {
   AlignedHeader header;
   const std::vector<std::string> titles = header_titles(line, header);
   if (titles.size() < 2) return std::nullopt;
@@ -71,9 +71,9 @@ bool is_entity(std::string_view word) {
   return same_letters(word, "gpu") || same_letters(word, "gpu-i") || same_letters(word, "gpu-ci");
 }
 
-std::optional<AlignedHeader> first_header(Head head, const ImportOptions& options) {
+std::optional<AlignedHeader> first_dcgmi_header(Head head, const ImportOptions& options) {
   for (const std::string& line : head) {
-    if (auto header = read_header(line)) return header;
+    if (auto header = dcgmi_header(line)) return header;
   }
   AlignedHeader named = with_columns({}, options.columns);
   const auto is_row = [](const std::string& line) { return is_entity(words(line).front()); };
@@ -90,7 +90,7 @@ class DcgmiLines {
     split_aligned(line, cells_);
     const std::string_view stamp = take_stamp(header_.stamp_words, cells_);
     if (!take_entity()) {
-      if (auto repeated = read_header(line)) header_ = std::move(*repeated);
+      if (auto repeated = dcgmi_header(line)) header_ = std::move(*repeated);
       return Line::kOther;
     }
     join_name();
@@ -143,8 +143,8 @@ class DcgmiLines {
   std::string entity_;
 };
 
-void read(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
-  const AlignedHeader first = first_header(head, options).value_or(AlignedHeader{});
+void read_dcgmi(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
+  const AlignedHeader first = first_dcgmi_header(head, options).value_or(AlignedHeader{});
   const LogClock clock = primed_clock<DcgmiLines>(first, head, options);
   LogBuilder log("dcgmi-dmon", clock.dated(), options, sink);
   DcgmiLines dcgmi(first, clock.rewound());
@@ -154,8 +154,9 @@ void read(Head head, Input& input, const ImportOptions& options, RecordingSink& 
 
 }  // namespace
 
-const Importer kDcgmiImporter = {
-    [](Head head, const ImportOptions& options) { return first_header(head, options).has_value(); },
-    read};
+const Importer kDcgmiImporter = {[](Head head, const ImportOptions& options) {
+                                   return first_dcgmi_header(head, options).has_value();
+                                 },
+                                 read_dcgmi};
 
 }  // namespace gpuwhy

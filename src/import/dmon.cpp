@@ -45,11 +45,11 @@ constexpr auto kGpmColumns = std::to_array<LogColumn>({
     {"nvltx", kReading, Channel::kNvlinkTx},
 });
 
-struct Header : AlignedHeader {
+struct DmonHeader : AlignedHeader {
   std::vector<Channel> late_channels;
 };
 
-std::optional<Header> header_of(const std::vector<std::string>& titles, Header header) {
+std::optional<DmonHeader> header_of(const std::vector<std::string>& titles, DmonHeader header) {
   for (const std::string& title : titles) {
     // pmon has these titles too, but a row for each process. Other names belong to a CSV log.
     if (title == "pid" || title.find_first_of("._") != std::string::npos) return std::nullopt;
@@ -65,8 +65,8 @@ std::optional<Header> header_of(const std::vector<std::string>& titles, Header h
   return header;
 }
 
-std::optional<Header> read_header(std::string_view line) {
-  Header header;
+std::optional<DmonHeader> dmon_header(std::string_view line) {
+  DmonHeader header;
   const std::vector<std::string> titles = header_titles(line, header);
   // Without its '#', it must be plain that this is no sentence.
   const bool plain =
@@ -75,9 +75,9 @@ std::optional<Header> read_header(std::string_view line) {
   return plain ? header_of(titles, header) : std::nullopt;
 }
 
-std::optional<Header> first_header(Head head, const ImportOptions& options) {
+std::optional<DmonHeader> first_dmon_header(Head head, const ImportOptions& options) {
   for (const std::string& line : head) {
-    if (auto header = read_header(line)) return header;
+    if (auto header = dmon_header(line)) return header;
   }
   std::vector<std::string> titles(options.columns.size());
   std::ranges::transform(options.columns, titles.begin(), lowercase);
@@ -86,13 +86,13 @@ std::optional<Header> first_header(Head head, const ImportOptions& options) {
 
 class DmonLines {
  public:
-  DmonLines(Header first, const LogClock& clock) : header(std::move(first)), reader{clock} {}
+  DmonLines(DmonHeader first, const LogClock& clock) : header(std::move(first)), reader{clock} {}
 
   Line read(std::string_view line) {
     split_aligned(line, cells_);
     const std::string_view stamp = take_stamp(header.stamp_words, cells_);
     if (cells_.empty() || cells_[0].empty() || !is_digit(cells_[0].front())) {
-      if (auto repeated = read_header(line)) header = std::move(*repeated);
+      if (auto repeated = dmon_header(line)) header = std::move(*repeated);
       return Line::kOther;
     }
     if (!reader.read(header.columns, cells_, row)) return Line::kUnreadable;
@@ -100,7 +100,7 @@ class DmonLines {
     return known(row.sample.unix_s = reader.clock.read(stamp)) ? Line::kRow : Line::kUnreadable;
   }
 
-  Header header;
+  DmonHeader header;
   RowReader reader;
   Row row;
 
@@ -135,8 +135,8 @@ class LateColumns {
   std::vector<std::optional<Sample>> waiting_;
 };
 
-void read(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
-  const Header first = first_header(head, options).value_or(Header{});
+void read_dmon(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
+  const DmonHeader first = first_dmon_header(head, options).value_or(DmonHeader{});
   const LogClock clock = primed_clock<DmonLines>(first, head, options);
   LogBuilder log("nvidia-smi-dmon", clock.dated(), options, sink);
   DmonLines dmon(first, clock.rewound());
@@ -150,8 +150,9 @@ void read(Head head, Input& input, const ImportOptions& options, RecordingSink& 
 
 }  // namespace
 
-const Importer kDmonImporter = {
-    [](Head head, const ImportOptions& options) { return first_header(head, options).has_value(); },
-    read};
+const Importer kDmonImporter = {[](Head head, const ImportOptions& options) {
+                                  return first_dmon_header(head, options).has_value();
+                                },
+                                read_dmon};
 
 }  // namespace gpuwhy

@@ -134,7 +134,7 @@ class MeterClock {
   bool counts_unix_time_ = false;
 };
 
-PowerLog read_rows(Input& input, const ImportOptions& options) {
+PowerLog read_meter_rows(Input& input, const ImportOptions& options) {
   const Layout layout = layout_of(head_lines(head_of(input)), options);
   MeterClock clock(layout, options);
   PowerLog log;
@@ -169,8 +169,8 @@ PowerLog read_meter_csv(Input& input, const ImportOptions& options) {
   bool damaged = false;
   std::optional<Input> unpacked, narrow;
   Input& plain = is_gzip(head_of(input)) ? unpacked.emplace(gunzipped(input, damaged)) : input;
-  PowerLog log =
-      read_rows(is_utf16(head_of(plain)) ? narrow.emplace(utf16_as_utf8(plain)) : plain, options);
+  PowerLog log = read_meter_rows(
+      is_utf16(head_of(plain)) ? narrow.emplace(utf16_as_utf8(plain)) : plain, options);
   log.skipped_rows += damaged ? 1 : 0;
   return log;
 }

@@ -22,13 +22,13 @@ struct Metrics {
          minor = kMissing;
 };
 
-struct Known {
+struct KnownMetric {
   double Metrics::* figure;
   std::array<std::string_view, 3> names;  // The raw one, the details page's, and an older page's.
 };
 
 #define SHARE(metric) metric ".avg.pct_of_peak_sustained_elapsed"
-constexpr auto kKnown = std::to_array<Known>({
+constexpr auto kKnown = std::to_array<KnownMetric>({
     {&Metrics::duration, {"gpu__time_duration.sum", "Duration", "gpu__time_duration.avg"}},
     {&Metrics::clock, {"gpc__cycles_elapsed.avg.per_second", "SM Frequency"}},
     {&Metrics::compute, {SHARE("sm__throughput"), "Compute (SM) Throughput", "SM [%]"}},
@@ -73,7 +73,7 @@ struct Launch {
   Metrics metrics;
 };
 
-const std::string* header_in(Head head) {
+const std::string* ncu_header(Head head) {
   return NsightTable::header_in(head, "Kernel Name", "Process ID");
 }
 
@@ -81,7 +81,7 @@ double Metrics::* figure_named(std::string_view name, std::string_view unit) {
   // "Memory Throughput" is both a share and a rate.
   if (name.empty() || (name == "Memory Throughput" && unit != "%")) return nullptr;
   const auto* found = std::ranges::find_if(
-      kKnown, [&](const Known& known) { return std::ranges::count(known.names, name) > 0; });
+      kKnown, [&](const KnownMetric& known) { return std::ranges::count(known.names, name) > 0; });
   return found == kKnown.end() ? nullptr : found->figure;
 }
 
@@ -105,10 +105,10 @@ Profile profile_of(const Metrics& m) {
   return profile;
 }
 
-class Reader {
+class NcuReader {
  public:
-  Reader(Head head, Input& input, const ImportOptions& options, RecordingSink& sink)
-      : table_(head, *header_in(head), input), trace_("ncu-csv", options, sink) {}
+  NcuReader(Head head, Input& input, const ImportOptions& options, RecordingSink& sink)
+      : table_(head, *ncu_header(head), input), trace_("ncu-csv", options, sink) {}
 
   void read() {
     while (table_.next()) {
@@ -202,9 +202,9 @@ class Reader {
 }  // namespace
 
 const Importer kNcuImporter = {
-    [](Head head, const ImportOptions&) { return header_in(head) != nullptr; },
+    [](Head head, const ImportOptions&) { return ncu_header(head) != nullptr; },
     [](Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
-      Reader(head, input, options, sink).read();
+      NcuReader(head, input, options, sink).read();
     }};
 
 }  // namespace gpuwhy

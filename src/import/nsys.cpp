@@ -7,14 +7,16 @@
 namespace gpuwhy {
 namespace {
 
-const std::string* header_in(Head head) { return NsightTable::header_in(head, "GrdX", "Duration"); }
+const std::string* nsys_header(Head head) {
+  return NsightTable::header_in(head, "GrdX", "Duration");
+}
 
 /// A column whose title gives its unit.
-struct Measure {
+struct ScaledColumn {
   std::optional<std::size_t> column;
   double size = 1;
 
-  Measure(const NsightTable& table, std::string_view title, std::string_view usual_unit = "")
+  ScaledColumn(const NsightTable& table, std::string_view title, std::string_view usual_unit = "")
       : column(table.column(title)) {
     const std::string_view own = column ? table.titles()[*column] : std::string_view();
     const std::size_t bracket = own.find('(');
@@ -25,9 +27,9 @@ struct Measure {
   double in(const NsightTable& table) const { return table.number(column) * size; }
 };
 
-class Rows {
+class NsysRows {
  public:
-  explicit Rows(const NsightTable& table) : table_(table) {}
+  explicit NsysRows(const NsightTable& table) : table_(table) {}
 
   bool add_to(TraceBuilder& trace) const {
     // "NVIDIA H100 80GB HBM3 (0)"
@@ -43,7 +45,7 @@ class Rows {
   }
 
  private:
-  Extent extent(const std::array<Measure, 3>& columns) const {
+  Extent extent(const std::array<ScaledColumn, 3>& columns) const {
     return {count_or_zero(columns[0].in(table_)), count_or_zero(columns[1].in(table_)),
             count_or_zero(columns[2].in(table_))};
   }
@@ -64,21 +66,21 @@ class Rows {
   }
 
   const NsightTable& table_;
-  Measure start_{table_, "Start", "ns"}, duration_{table_, "Duration", "ns"},
+  ScaledColumn start_{table_, "Start", "ns"}, duration_{table_, "Duration", "ns"},
       bytes_{table_, "Bytes"};
-  std::array<Measure, 3> grid_{{{table_, "GrdX"}, {table_, "GrdY"}, {table_, "GrdZ"}}};
-  std::array<Measure, 3> block_{{{table_, "BlkX"}, {table_, "BlkY"}, {table_, "BlkZ"}}};
-  Measure registers_{table_, "Reg/Trd"}, static_shared_{table_, "StcSMem"},
+  std::array<ScaledColumn, 3> grid_{{{table_, "GrdX"}, {table_, "GrdY"}, {table_, "GrdZ"}}};
+  std::array<ScaledColumn, 3> block_{{{table_, "BlkX"}, {table_, "BlkY"}, {table_, "BlkZ"}}};
+  ScaledColumn registers_{table_, "Reg/Trd"}, static_shared_{table_, "StcSMem"},
       dynamic_shared_{table_, "DymSMem"};
   std::optional<std::size_t> source_ = table_.column("SrcMemKd"),
                              target_ = table_.column("DstMemKd");
   std::optional<std::size_t> device_ = table_.column("Device"), name_ = table_.column("Name");
 };
 
-void read(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
-  NsightTable table(head, *header_in(head), input);
+void read_nsys(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
+  NsightTable table(head, *nsys_header(head), input);
   TraceBuilder trace("nsys-gpu-trace-csv", options, sink);
-  const Rows rows(table);
+  const NsysRows rows(table);
   while (table.next()) {
     // Another report begins.
     if (table.line().starts_with("Processing ") || trim(table.line()).starts_with("** ")) break;
@@ -91,6 +93,6 @@ void read(Head head, Input& input, const ImportOptions& options, RecordingSink& 
 }  // namespace
 
 const Importer kNsysImporter = {
-    [](Head head, const ImportOptions&) { return header_in(head) != nullptr; }, read};
+    [](Head head, const ImportOptions&) { return nsys_header(head) != nullptr; }, read_nsys};
 
 }  // namespace gpuwhy

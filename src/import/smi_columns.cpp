@@ -130,14 +130,14 @@ Title simplified(std::string_view text) {
   return title;
 }
 
-struct Known {
+struct KnownColumn {
   LogColumn column;
   bool loose;
 };
 
-std::optional<Known> look_up(const std::string& letters) {
+std::optional<KnownColumn> look_up(const std::string& letters) {
   static const auto kByTitle = [] {
-    std::map<std::string_view, Known> all;
+    std::map<std::string_view, KnownColumn> all;
     for (const LogColumn& column : kOwnTitles) {
       for (const std::string_view title : words(column.name)) all[title] = {column, false};
     }
@@ -160,7 +160,7 @@ std::optional<CsvHeader> header_split_at(char separator, std::string_view line) 
     header.titles.emplace_back(title);
     header.columns.push_back(smi_column(title));
     const std::string letters = simplified(title).letters;
-    const std::optional<Known> found = look_up(letters);
+    const std::optional<KnownColumn> found = look_up(letters);
     sure |=
         found && found->column.role >= kReading && (!found->loose || letters.starts_with("gpu"));
   }
@@ -182,7 +182,7 @@ std::optional<double> scale_for(const LogColumn& column, std::string_view unit) 
 
 LogColumn smi_column(std::string_view title) {
   const Title simple = simplified(title);
-  const std::optional<Known> found = look_up(simple.letters);
+  const std::optional<KnownColumn> found = look_up(simple.letters);
   if (!found) return {};
   LogColumn column = found->column;
   if (column.role == kStamp) column.scale = kMissing;

@@ -98,7 +98,7 @@ bool recognises(Head head, const ImportOptions& /*options*/) {
   return std::ranges::any_of(head, [](auto& line) { return names_a_gpu(boxes_of(line)); });
 }
 
-void read(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
+void read_smi_table(Head head, Input& input, const ImportOptions& options, RecordingSink& sink) {
   LogClock clock(options.date_order);
   bool timed = false;
   for (int pass = 0; pass < 2; ++pass) {
@@ -128,6 +128,6 @@ void read(Head head, Input& input, const ImportOptions& options, RecordingSink& 
 
 }  // namespace
 
-const Importer kSmiTableImporter = {recognises, read};
+const Importer kSmiTableImporter = {recognises, read_smi_table};
 
 }  // namespace gpuwhy

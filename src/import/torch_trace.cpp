@@ -48,9 +48,9 @@ long double exact_number(const std::string& text) {
   return known(parse_number(text)) ? std::strtold(text.c_str(), nullptr) : kMissing;
 }
 
-class Reader {
+class TraceReader {
  public:
-  Reader(Input& input, const ImportOptions& options, RecordingSink& sink)
+  TraceReader(Input& input, const ImportOptions& options, RecordingSink& sink)
       : bare_(!is_object(input.peek(4096))),
         json_(input),
         trace_("torch-profiler-json", options, sink) {}
@@ -58,7 +58,7 @@ class Reader {
   void read() {
     while (json_.next() == Token::kValue) {
     }  // A byte order mark.
-    if (!(bare_ ? read_list(&Reader::add_event) : read_top()))
+    if (!(bare_ ? read_list(&TraceReader::add_event) : read_top()))
       trace_.warn("The trace is cut short. This covers what is there.");
     trace_.finish(
         "is a trace without kernels or copies. Give the PyTorch profiler "
@@ -79,15 +79,15 @@ class Reader {
         origin_ns_ = exact_number(json_.text());
       if (token != Token::kOpen) continue;
       const bool devices = key == "deviceProperties" || key == "computeProperties";
-      if (!(devices                ? read_list(&Reader::add_device)
-            : key == "traceEvents" ? read_list(&Reader::add_event)
+      if (!(devices                ? read_list(&TraceReader::add_device)
+            : key == "traceEvents" ? read_list(&TraceReader::add_event)
                                    : read_members()))
         return false;
     }
     return true;
   }
 
-  bool read_list(void (Reader::*add)()) {
+  bool read_list(void (TraceReader::*add)()) {
     for (Token token = json_.next(); token != Token::kClose; token = json_.next()) {
       if (token == Token::kEnd || (token == Token::kOpen && !read_members())) return false;
       if (token == Token::kOpen) (this->*add)();
@@ -158,7 +158,7 @@ bool is_torch_trace(std::string_view head) {
 }
 
 void read_torch_trace(Input& input, const ImportOptions& options, RecordingSink& sink) {
-  Reader(input, options, sink).read();
+  TraceReader(input, options, sink).read();
 }
 
 }  // namespace gpuwhy

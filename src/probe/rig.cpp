@@ -151,7 +151,6 @@ cuda::Address Rig::memory(bool random) {
   if (!memory_) memory_ = gpu_.allocate(memory_bytes());
   if (random == std::exchange(memory_is_random_, random)) return *memory_;
   std::vector<std::uint64_t> pattern(kPatternBytes / 8);
-  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same in every run
   if (random) std::ranges::generate(pattern, std::mt19937_64());
   for (std::size_t at = 0; at < memory_bytes(); at += kPatternBytes)
     check(driver().copy_in(*memory_ + at, pattern.data(), kPatternBytes, gpu_.stream()), "copy");

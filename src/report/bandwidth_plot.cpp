@@ -13,7 +13,7 @@ namespace {
 using bench::Row;
 using bench::Table;
 
-struct Line {
+struct Curve {
   const char* group;  ///< Its tag, with the classes that style it.
   std::string name;
   std::map<double, double> bytes_s;  ///< By size in bytes.
@@ -21,7 +21,7 @@ struct Line {
 
 struct Plot {
   std::string title;
-  std::vector<Line> lines;
+  std::vector<Curve> lines;
   std::set<double> peaks, l2_sizes;
 };
 
@@ -50,7 +50,7 @@ std::optional<std::size_t> size_axis(const Table& table) {
 void add_point(Plot& plot, const char* group, const std::string& name, double size,
                double bytes_s) {
   if (!std::isfinite(bytes_s) || bytes_s <= 0) return;
-  auto line = std::ranges::find(plot.lines, name, &Line::name);
+  auto line = std::ranges::find(plot.lines, name, &Curve::name);
   if (line == plot.lines.end()) line = plot.lines.insert(line, {group, name, {}});
   line->bytes_s[size] = bytes_s;
 }
@@ -98,7 +98,7 @@ class Drawing {
  public:
   Drawing(Markup& html, const Plot& plot) : html_(html), plot_(plot) {
     std::set<double> sizes = plot.l2_sizes, rates = plot.peaks;
-    for (const Line& line : plot.lines) {
+    for (const Curve& line : plot.lines) {
       for (const auto& [size, rate] : line.bytes_s) {
         sizes.insert(size);
         rates.insert(rate);
@@ -119,7 +119,7 @@ class Drawing {
       rule("line class=limit", x(size), kTop, x(size), kBottom);
       label("text text-anchor=end", x(size) - 5, kBottom - 7, "L2, " + size_text(size));
     }
-    for (const Line& line : plot_.lines) html_.element(line.group, [&] { draw_line(line); });
+    for (const Curve& line : plot_.lines) html_.element(line.group, [&] { draw_line(line); });
   }
 
  private:
@@ -157,7 +157,7 @@ class Drawing {
     }
   }
 
-  void draw_line(const Line& line) {
+  void draw_line(const Curve& line) {
     for (auto point = line.bytes_s.begin(); point != line.bytes_s.end(); ++point) {
       const auto [size, rate] = *point;
       if (const auto next = std::next(point); next != line.bytes_s.end())
@@ -179,7 +179,7 @@ void add_figure(Markup& html, const Plot& plot) {
   html.element("figure class=bandwidth", [&] {
     html.element("figcaption", [&] {
       html.element("b", plot.title);
-      for (const Line& line : plot.lines) {
+      for (const Curve& line : plot.lines) {
         html.element("span", [&] {
           html.element("svg viewBox='0 0 28 8'", [&] {
             html.element(line.group, [&] { html.element("line x2=28 y1=4 y2=4", ""); });

@@ -11,7 +11,7 @@ namespace gpuwhy {
 namespace {
 
 /// A figure's name, A's value, B's value and the change.
-using Line = std::array<std::string, 4>;
+using ComparedLine = std::array<std::string, 4>;
 
 std::string percent_words(double a, double b) {
   const double change = change_pct(a, b);
@@ -41,8 +41,8 @@ std::string limiter_cell(const Side& side) {
 
 std::string clock_cell(const Side& side) { return clock_words(side.sm_clock_mhz, side.throttle); }
 
-std::vector<Line> lines_of(const Side& a, const Side& b) {
-  std::vector<Line> lines;
+std::vector<ComparedLine> lines_of(const Side& a, const Side& b) {
+  std::vector<ComparedLine> lines;
   const auto add = [&](const char* title, auto cell, const std::string& change = "") {
     if (!cell(a).empty() || !cell(b).empty()) lines.push_back({title, cell(a), cell(b), change});
   };
@@ -176,7 +176,7 @@ std::string html_comparison(const Comparison& comparison, const std::array<std::
   html.warnings(comparison.warnings);
   html.element("section class=compared", [&] {
     html.table({"", "A", "B", "Change"}, [&] {
-      for (const Line& line : lines_of(a, b)) {
+      for (const ComparedLine& line : lines_of(a, b)) {
         html.element("tr", [&] {
           html.element("th", line[0]);
           for (std::size_t i = 1; i < line.size(); ++i) html.element("td", line[i]);

@@ -101,9 +101,9 @@ std::string html_instructions(InstructionTables tables) {
           "not compare with figures for a full GPU. The published ones are from Table I of "
           "Arafa et al., Computing Frontiers 2020.");
     }
-    for (const auto& [opt, chart] : charts) {
-      html.element("h3", fmt::format("Compiled at -O{}", opt));
-      html.element("div class=side-by-side", [&] { chart.draw(html); });
+    for (const auto& level : charts) {
+      html.element("h3", fmt::format("Compiled at -O{}", level.first));
+      html.element("div class=side-by-side", [&] { level.second.draw(html); });
     }
   }
   return html.page("Energy for each instruction");

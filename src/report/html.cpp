@@ -44,9 +44,9 @@ std::string origin_words(const Findings& findings, std::string_view subject) {
   return words;
 }
 
-class Report {
+class HtmlReport {
  public:
-  explicit Report(const Findings& findings)
+  explicit HtmlReport(const Findings& findings)
       : findings_(findings), sorted_(sort_gpus(findings)), counted_(sorted_.in_use()) {}
 
   std::string page(const SeriesCollector& series, std::string_view subject) {
@@ -221,7 +221,7 @@ class Report {
 
 std::string html_report(const Findings& findings, const SeriesCollector& series,
                         std::string_view subject) {
-  return Report(findings).page(series, subject);
+  return HtmlReport(findings).page(series, subject);
 }
 
 }  // namespace gpuwhy

@@ -21,9 +21,9 @@ std::vector<std::string_view> names(const Throttle& throttle) {
   return result;
 }
 
-class Report {
+class JsonReport {
  public:
-  explicit Report(JsonWriter::Output output) : json_(std::move(output)) {}
+  explicit JsonReport(JsonWriter::Output output) : json_(std::move(output)) {}
 
   void write(const Findings& findings, std::string_view recording) {
     json_.object([&] {
@@ -154,7 +154,7 @@ void write_verdict(JsonWriter& json, const Verdict& verdict, const Throttle& thr
 
 void write_json_report(const Findings& findings, std::string_view recording,
                        JsonWriter::Output output) {
-  Report(std::move(output)).write(findings, recording);
+  JsonReport(std::move(output)).write(findings, recording);
 }
 
 }  // namespace gpuwhy

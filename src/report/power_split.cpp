@@ -10,10 +10,10 @@ namespace {
 constexpr std::array<std::string_view, 5> kTitles = {"Where the watts go", "Baseline", "Arithmetic",
                                                      "Data movement", "Unexplained"};
 
-using Cells = std::array<std::string, kTitles.size()>;
+using SplitCells = std::array<std::string, kTitles.size()>;
 
-std::vector<Cells> rows_of(const GpuFindings& gpu, std::size_t most_rows) {
-  std::vector<Cells> rows;
+std::vector<SplitCells> rows_of(const GpuFindings& gpu, std::size_t most_rows) {
+  std::vector<SplitCells> rows;
   for (const Group& group : gpu.groups) {
     const Phase& phase = group.merged;
     const PowerSplit& split = phase.power_split;
@@ -45,7 +45,7 @@ std::string_view remark(const GpuFindings& gpu) {
 void add_power_split(Page& page, const GpuFindings& gpu, std::size_t most_rows) {
   std::vector<Page::Row> rows(1);
   for (const std::string_view title : kTitles) rows.front().push_back({std::string(title), kDim});
-  for (const Cells& cells : rows_of(gpu, most_rows)) {
+  for (const SplitCells& cells : rows_of(gpu, most_rows)) {
     rows.emplace_back();
     for (const std::string& cell : cells) rows.back().push_back({cell});
   }
@@ -57,9 +57,9 @@ void add_power_split(Page& page, const GpuFindings& gpu, std::size_t most_rows) 
 }
 
 void add_power_split(Markup& html, const GpuFindings& gpu, std::size_t most_rows) {
-  if (const std::vector<Cells> rows = rows_of(gpu, most_rows); !rows.empty()) {
+  if (const std::vector<SplitCells> rows = rows_of(gpu, most_rows); !rows.empty()) {
     html.table(kTitles, [&] {
-      for (const Cells& cells : rows) {
+      for (const SplitCells& cells : rows) {
         html.element("tr", [&] {
           for (const std::string& cell : cells) html.element("td", cell);
         });

@@ -30,7 +30,7 @@ Config parsed(std::string_view rest) {
                       GpuTable::built_in());
 }
 
-std::string refusal(std::string_view rest) try {
+std::string settings_refusal(std::string_view rest) try {
   parsed(rest);
   return "";
 } catch (const UsageError& error) {
@@ -64,9 +64,10 @@ TEST(AlertConfig, NamesTheLikelyKey) {
       parsed(std::string(kEntry) + "smtp_server: x\nhigh-util-but-low-sn-2: {a: 1}").warnings,
       ElementsAre(HasSubstr("line 9: 'smtp_server' is not a setting"),
                   HasSubstr("Did you mean high-util-but-low-sm?")));
-  EXPECT_THAT(refusal("high-util-but-low-sm: {cluster: a, partitions: p, util_thresh_pct: 1}"),
-              HasSubstr("needs util_thres_pct and util_minus_sm_pct. Line 8 has 'util_thresh_pct'; "
-                        "did you mean util_thres_pct?"));
+  EXPECT_THAT(
+      settings_refusal("high-util-but-low-sm: {cluster: a, partitions: p, util_thresh_pct: 1}"),
+      HasSubstr("needs util_thres_pct and util_minus_sm_pct. Line 8 has 'util_thresh_pct'; "
+                "did you mean util_thres_pct?"));
 }
 
 TEST(AlertConfig, RefusesBadValues) {
@@ -80,9 +81,9 @@ TEST(AlertConfig, RefusesBadValues) {
            {"partition-renamings: [a]", "lines of 'name: value'"},
            {"a: [b", "is not YAML at line"},
            {"a: &a [*a]", "nests too deeply"}}) {
-    EXPECT_THAT(refusal(std::string(kEntry) + text), HasSubstr(words));
+    EXPECT_THAT(settings_refusal(std::string(kEntry) + text), HasSubstr(words));
   }
-  EXPECT_THAT(refusal(""), HasSubstr("has no entry"));
+  EXPECT_THAT(settings_refusal(""), HasSubstr("has no entry"));
 }
 
 TEST(Workdays, UsHolidaysAreThoseObserved) {

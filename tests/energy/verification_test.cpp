@@ -14,11 +14,11 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using Load = std::function<double(double)>;
 
-constexpr double kStartS = 1.8e9;
+constexpr double kLogStartS = 1.8e9;
 
 double step(double time_s) { return time_s >= 4 && time_s < 9 ? 400 : 100; }
 
-PowerLog sampled(const Load& load, double every_s, double clock_s = kStartS) {
+PowerLog sampled(const Load& load, double every_s, double clock_s = kLogStartS) {
   PowerLog log;
   for (int i = 0; i * every_s <= 14; ++i)
     log.points.push_back({clock_s + i * every_s, load(i * every_s)});
@@ -64,7 +64,7 @@ TEST(Verification, ASteadyOrPeriodicLoadShowsTheBiasButNoLag) {
 
 TEST(Verification, AnotherClockIsFoundByShapeAndIsNotCalledLag) {
   for (const double behind_s : {5.0, -3600.0}) {
-    const PowerLog meter = sampled(step, 0.005, kStartS - behind_s);
+    const PowerLog meter = sampled(step, 0.005, kLogStartS - behind_s);
     const Verification found = verify({sensor(step, 1, 0.02)}, meter, kMissing);
     EXPECT_NEAR(found.offset_s, behind_s + 0.1, 0.06);
     EXPECT_NEAR(found.fields[0].bias_pct(), 0, 0.5);
@@ -76,7 +76,7 @@ TEST(Verification, AnotherClockIsFoundByShapeAndIsNotCalledLag) {
 TEST(Verification, AGapInEitherLogCountsForNeither) {
   PowerLog meter = sampled(step, 0.005);
   std::erase_if(meter.points,
-                [](auto point) { return std::abs(point.time_s - kStartS - 6.5) < 1.5; });
+                [](auto point) { return std::abs(point.time_s - kLogStartS - 6.5) < 1.5; });
   const FieldCheck check = verify({sensor(step, 1, 0.02)}, meter, 0).fields[0];
   EXPECT_NEAR(check.duration_s, 11, 0.1);
   EXPECT_NEAR(check.bias_pct(), 0, 0.5);

@@ -195,8 +195,8 @@ Status cuModuleLoadData(Code** module, const char* image) {
   const std::string text = image;
   if (!text.starts_with("// ")) return give(module, new Code{"sleep"});
   const std::size_t colon = text.find(':');
-  return give(module, new Code{text.substr(3, colon - 3), std::atof(&text[colon + 1]),
-                               std::max(std::atof(&text[text.find("most ") + 5]), 1.0),
+  return give(module, new Code{text.substr(3, colon - 3), std::strtod(&text[colon + 1], nullptr),
+                               std::max(std::strtod(&text[text.find("most ") + 5], nullptr), 1.0),
                                !text.ends_with("O0")});
 }
 Status cuModuleGetFunction(Code** kernel, Code* module) { return give(kernel, module); }

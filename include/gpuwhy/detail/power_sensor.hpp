@@ -52,6 +52,7 @@ class PowerSensor {
         type != nvml::kValueUnsigned || count > values.size())
       return {};
     values.resize(count);
+    // NOLINTNEXTLINE(modernize-use-ranges): users compile this as C++17
     std::sort(values.begin(), values.end(),
               [](const auto& a, const auto& b) { return a.unix_us < b.unix_us; });
     std::vector<PowerPoint> points;

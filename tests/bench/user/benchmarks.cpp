@@ -6,9 +6,11 @@
 
 #include "standin/simulation.hpp"
 
+namespace {
 struct Pixel {
   std::array<char, 4> channels;
 };
+}  // namespace
 GPUWHY_BENCH_TYPE_NAME(Pixel, "RGBA")
 
 namespace {
@@ -52,7 +54,7 @@ GPUWHY_BENCH_TYPES(convert, Types<float, double>, Types<float, std::uint16_t>)
 
 void spin(State& state) {
   const char* slowdown = std::getenv("SLOWDOWN");
-  const double busy_s = 47.2e-6 + 50e-6 * (slowdown != nullptr ? std::atof(slowdown) : 0);
+  const double busy_s = 47.2e-6 + 50e-6 * (slowdown != nullptr ? std::stod(slowdown) : 0);
   state.exec([&](Launch&) { standin::simulate({}, {}, busy_s); });
 }
 GPUWHY_BENCH(spin).add_int64_axis("Copy", {0});

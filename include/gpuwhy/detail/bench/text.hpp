@@ -31,7 +31,9 @@ inline std::string fixed(double value, int decimals) {
 }
 
 /// At most `count` significant digits; 15 leave a typed number as it was.
-inline std::string digits(double value, int count = 15) { return formatted(value, count, {}); }
+inline std::string digits(double value, int count = 15) {
+  return formatted(value, count, std::ios::dec);
+}
 
 inline std::optional<double> to_double(std::string_view text) {
   std::istringstream input{std::string(text)};
