@@ -36,7 +36,7 @@ def opcodes() -> dict[str, tuple[str, ...]]:
 
 
 def loop_of(listing: str) -> list[str]:
-    """The opcodes from the first reading of the clock to the barrier, less the unused branch."""
+    """The opcodes of the loop between the two readings of the clock, less the unused branch."""
     places: dict[str, int] = {}
     code: list[re.Match[str]] = []
     for line in listing.splitlines():
@@ -49,8 +49,7 @@ def loop_of(listing: str) -> list[str]:
         for at, line in enumerate(code)
         if line["opcode"].startswith("BRA") and (label := re.search(r"\.L_\w+", line["rest"]))
     }
-    start = next(at for at, line in enumerate(code) if "SR_CLOCKLO" in line["rest"])
-    end = next(at for at in range(start, len(code)) if code[at]["opcode"].startswith("BAR"))
+    start, end = (at for at, line in enumerate(code) if "SR_CLOCKLO" in line["rest"])
     last, first = min(
         ((at, to) for at, to in jumps.items() if start < to <= at < end), key=lambda jump: jump[1]
     )

@@ -2,7 +2,7 @@
 
     python -m checks.gpu.energy build/gpuwhy FOLDER [CHECK...]
 
-The checks are table (5 minutes), methods (5), sensors (1) and model (3). `table` leaves the
+The checks are table (3 minutes), methods (2), sensors (1) and model (3). `table` leaves the
 driver's machine code in FOLDER/kernels.tar.gz, for checks.machine_code.
 """
 
@@ -69,8 +69,8 @@ def table(gpuwhy: str, folder: Path) -> bool:
 def methods(gpuwhy: str, folder: Path) -> bool:
     """The three tables that are not the default one."""
     rows = []
-    for method, levels in (("saturated", "0"), ("single-thread", "0,3")):
-        flags = ["--method", method, "--opt", levels, "--time", "0.45"]
+    for method, levels, seconds in (("saturated", "0", "0.3"), ("single-thread", "0,3", "0.15")):
+        flags = ["--method", method, "--opt", levels, "--time", seconds]
         found = figures([gpuwhy, "energy", "instructions", *flags], folder / f"{method}.json")
         rows += found["rows"]
     flagged = [row for row in rows if row["flag"]]
@@ -100,7 +100,7 @@ def model(gpuwhy: str, folder: Path) -> bool:
     )
     subprocess.run([gpuwhy, "energy", "calibrate", "-o", calibration], check=True)
     program: list[str | Path] = [sys.executable, Path(__file__).with_name("workloads.py")]
-    program += ["--truth", truth, "--seconds", "5", "--pause", "2", *WORKLOADS]
+    program += ["--truth", truth, "--seconds", "4", "--pause", "1.4", *WORKLOADS]
     subprocess.run([gpuwhy, "run", "--gpus", "0", "-o", recording, "--", *program], check=True)
 
     passed = True

@@ -82,7 +82,7 @@ def compare(gpuwhy: str, folder: Path, port: int, command: list[str], crowded: b
 
 def main() -> int:
     gpuwhy, name, *command = sys.argv[1:]
-    built_in = [[sys.executable, str(WORKLOADS), "--seconds", "20", work] for work in WORK]
+    built_in = [[sys.executable, str(WORKLOADS), "--seconds", "17", work] for work in WORK]
     line = [gpuwhy, "exporter", "--listen", "0", "--window", str(WINDOW_S)]
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as exporter:
         try:

@@ -26,9 +26,9 @@ int energy_calibrate_main(const Arguments& arguments) {
                   "Hopper or later GPU to itself for about a minute.");
   Experiment experiment(options);
   std::string path;
-  double seconds = 1.5;
+  double seconds = 0.9;
   options.text("-o,--output", "FILE", path, "Save it there, and not where reports look for it");
-  options.duration("--time", seconds, "How long to read the power for a load; 1.5 s by default");
+  options.duration("--time", seconds, "How long to read the power for a load; 0.9 s by default");
   options.parse(arguments);
   if (path == "-") options.reject("--json writes to standard output, and -o to a file");
 

@@ -163,15 +163,15 @@ int energy_instructions_main(const Arguments& arguments) {
   Options options(
       "energy instructions", "",
       "Measures the energy of each instruction, and of a byte from each level of memory. "
-      "Needs a GPU to itself, and about two seconds a row.");
+      "Needs a GPU to itself, and about a second a row.");
   TrialOptions choice(options);
   Experiment experiment(options);
   TableOutputs outputs(options);
   std::string path, kept;
-  double seconds = 0.9;
+  double seconds = 0.45;
   bool list = false;
   options.text("-o,--output", "FILE", path, "Save the rows as JSON, after each one");
-  options.duration("--time", seconds, "How long to read the power for a row; 0.9 s by default");
+  options.duration("--time", seconds, "How long to read the power for a row; 0.45 s by default");
   options.text("--keep", "FOLDER", kept, "Save each kernel's PTX and machine code");
   options.flag("--list", list, "List the instructions; needs no GPU");
   options.parse(arguments);

@@ -8,6 +8,8 @@ namespace gpuwhy::energy {
 namespace {
 
 constexpr double kSchedulers = 4, kIssuedPerCycle = 128;
+// The card moves its voltage at one clock, and no reading shows it.
+constexpr double kVoltageShare = 0.02;
 
 /// The joules of one thread's pass. The paper's method charges it with the whole card's power.
 Figure pass_energy(const TrialRun& run, const Baseline& baseline) {
@@ -15,8 +17,9 @@ Figure pass_energy(const TrialRun& run, const Baseline& baseline) {
                           ? baseline.at(run.steady.means[Channel::kTemperature])
                           : Figure{0, 0};
   const double pass_s = run.steady.step_s / run.thread_passes;
-  return {(run.steady.power_w.value - rest.value) * pass_s,
-          std::hypot(run.steady.power_w.error, rest.error) * pass_s};
+  const double work_w = run.steady.power_w.value - rest.value;
+  return {work_w * pass_s,
+          std::hypot(run.steady.power_w.error, rest.error, kVoltageShare * work_w) * pass_s};
 }
 
 /// A lone thread has one scheduler, and takes a whole warp's turn on it.
@@ -36,7 +39,7 @@ std::string flag_of(const TrialRun& run, const InstructionRow& row, const Baseli
     return "faster than DRAM: a cache served it";
   if (saturated && run.trial.random && instruction.result.bits > 0 && !run.results_differ)
     return "every thread's results were the same";
-  if (saturated && ran_slower(run.steady, baseline.sm_clock_mhz))
+  if (saturated && row.sm_clock_mhz < baseline.least_alike_mhz())
     return "the clock stayed under the baseline's";
   if (!known(row.energy_pj.value)) return "the power could not be read";
   return row.energy_pj.value > 0 ? "" : "too little to tell from the baseline";
@@ -77,10 +80,6 @@ InstructionRow row_of(const TrialRun& run, Figure loop_j, const Baseline& baseli
 
 std::string Trial::kernel_name() const {
   return fmt::format("{}-{}-O{}", instruction->name, name(method), opt);
-}
-
-bool ran_slower(const Steady& work, double baseline_mhz) {
-  return work.means[Channel::kSmClock] < 0.98 * baseline_mhz;
 }
 
 std::vector<InstructionRow> evaluate(std::span<const TrialRun> runs, const Baseline& baseline,

@@ -68,9 +68,6 @@ struct InstructionResults {
   std::vector<InstructionRow> rows;
 };
 
-/// Whether the clock was under the baseline's, so that the two do not compare.
-bool ran_slower(const Steady& work, double baseline_mhz);
-
 /// A row for each run but those of the empty loop, which are taken off the others.
 std::vector<InstructionRow> evaluate(std::span<const TrialRun> runs, const Baseline& baseline,
                                      const Device& device);

@@ -41,7 +41,8 @@ class Generator {
   .reg .pred %more, %never, %adds, %wraps;
   .reg .u32 %left, %thread, %block, %step, %window, %offset, %shared, %spare, %digest, %high;
   .reg .u64 %operands, %report, %mine, %memory, %at, %start, %end, %tile;
-{registers}  ld.param.u64 %operands, [operands];
+{registers}  mov.u64 %start, %clock64;
+  ld.param.u64 %operands, [operands];
   ld.param.u64 %report, [report];
   ld.param.u32 %left, [passes];
   setp.eq.u32 %never, %left, 0;
@@ -50,8 +51,7 @@ class Generator {
   mad.wide.u32 %operands, %thread, 8, %operands;
   mad.wide.u32 %report, %block, {report_bytes}, %report;
   mad.wide.u32 %mine, %thread, 4, %report;
-{addresses}{loads}  mov.u64 %start, %clock64;
-again:
+{addresses}{loads}again:
 {pass}  @%never bra.uni observe;
 resume:
   sub.u32 %left, %left, 1;

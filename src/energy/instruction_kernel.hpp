@@ -29,6 +29,7 @@ inline constexpr unsigned kSliceBytes = 32 << 10;
 
 /// A block's part of the kernel's `report`.
 struct BlockReport {
+  /// From its very start: a block in its loop can starve the set-up of others.
   std::uint64_t cycles;
   std::uint32_t digests[kBlockThreads];  // NOLINT(modernize-avoid-c-arrays): the GPU's layout
 };

@@ -28,6 +28,9 @@ struct Baseline {
   double sm_clock_mhz = kMissing;
 
   Figure at(double celsius) const;
+
+  /// Work at a lower clock does not compare with it.
+  double least_alike_mhz() const { return 0.98 * sm_clock_mhz; }
 };
 
 /// Level, unless the readings span enough degrees to show a rise.

@@ -52,7 +52,7 @@ energy::Steady run(Rig& rig, const Mix& mix, double seconds) {
     for (const auto& [program, share] : parts) program.launch(program.passes_in(share * kStepS));
     if (asleep > 0.01) rig.sleep_awake(asleep * kStepS);
   };
-  return rig.hold(step, seconds, kMemorySettleS);
+  return rig.hold(step, {seconds, kMemorySettleS});
 }
 
 }  // namespace
@@ -68,13 +68,14 @@ energy::Calibration run_calibration(Rig& rig, double seconds, const Progress& pr
   const std::vector<Mix> all = mixes(rig.sm());
   std::vector<energy::CalibrationLoad> loads;
   std::vector<energy::Steady> rests;
+  warm_up(rig);
   for (const Mix& mix : all) {
     progress(name_of(mix), all.size());
     const energy::Steady steady = run(rig, mix, seconds);
     if (!energy::has_every_counter(steady.means) || !(steady.power_w.value > 0))
       throw without_counters();
     loads.push_back({name_of(mix), steady});
-    rests.push_back(rig.hold(idle, seconds / 3));
+    rests.push_back(rig.hold(idle, {seconds / 3}));
   }
   energy::Calibration model = calibrate(rests, std::move(loads));
   model.device = rig.device();

@@ -10,6 +10,10 @@ namespace gpuwhy::probe {
 
 using Progress = std::function<void(const std::string& label, std::size_t total)>;
 
+/// For a minute or more after work at the power cap, an H100 spends 5% more on the same work than
+/// when it has rested, as at a higher voltage. This puts every run into the first state.
+void warm_up(Rig& rig);
+
 /// Measures trials one by one, with the baseline between them.
 class InstructionRuns {
  public:

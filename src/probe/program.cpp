@@ -31,18 +31,15 @@ Program::Program(Rig& rig, const energy::Trial& trial) : rig_(rig), trial_(trial
 void Program::compile() try {
   const std::string ptx = kernel_ptx(*trial_.instruction, trial_.method);
   const std::string action = "compile " + trial_.kernel_name();
-  const auto as_value = [](int number) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes numbers this way
-    return reinterpret_cast<void*>(static_cast<std::uintptr_t>(number));
-  };
-  std::array options = {cuda::kJitOptimisationLevel, cuda::kJitTarget};
-  std::array values = {as_value(trial_.opt), as_value(cuda::kTargetWithOwnFeatures + rig_.sm())};
-  const unsigned count = trial_.instruction->only_that_sm ? 2 : 1;
+  // The target is left to the PTX: driver 580 refuses sm_90a as an option.
+  int option = cuda::kJitOptimisationLevel;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes numbers this way
+  void* level = reinterpret_cast<void*>(static_cast<std::uintptr_t>(trial_.opt));
   cuda::Linker made = nullptr;
-  check(driver().create_linker(count, options.data(), values.data(), &made), action);
+  check(driver().create_linker(1, &option, &level, &made), action);
   const auto linker = bench::internal::own(made, driver().destroy_linker);
-  check(driver().add_input(made, cuda::kJitInputPtx, ptx.c_str(), ptx.size() + 1, "energy.ptx",
-                           count, options.data(), values.data()),
+  check(driver().add_input(made, cuda::kJitInputPtx, ptx.c_str(), ptx.size() + 1, "energy.ptx", 1,
+                           &option, &level),
         action);
   void* code = nullptr;
   std::size_t size = 0;

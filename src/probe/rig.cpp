@@ -18,6 +18,7 @@ using bench::internal::Stopwatch;
 constexpr std::size_t kQueuedSteps = 6;  // They outlast the dearest reading, of 3 ms.
 constexpr std::size_t kStartMark = kQueuedSteps, kEndMark = kStartMark + 1;
 constexpr double kReadEveryS = 0.15;  // GPM needs 0.1 s between samples.
+constexpr double kTightShare = 0.012;
 constexpr std::size_t kPatternBytes = 16 << 20;
 
 Driver started_driver() {
@@ -92,7 +93,7 @@ void Rig::heed_signals() {
   if (bench::internal::stop_signal != 0) throw bench::internal::Interrupted();
 }
 
-energy::Steady Rig::hold(const std::function<void()>& step, double seconds, double least_settle_s) {
+energy::Steady Rig::hold(const std::function<void()>& step, const Dwell& dwell) {
   std::size_t steps = 0;
   const auto run_for = [&](double length_s, const auto& meanwhile) {
     for (const Stopwatch watch; watch.seconds() < length_s; meanwhile()) {
@@ -108,7 +109,7 @@ energy::Steady Rig::hold(const std::function<void()>& step, double seconds, doub
     return sample.readings;
   };
   detail::SteadyMeter meter(sensor());
-  run_for(std::max(meter.settle_s(), least_settle_s), [] {});
+  run_for(std::max(meter.lag_s(), dwell.least_settle_s), [] {});
 
   read();  // Its counters cover the time before.
   energy::Steady steady;
@@ -116,7 +117,13 @@ energy::Steady Rig::hold(const std::function<void()>& step, double seconds, doub
   const std::size_t first_step = steps;
   gpu_.mark(kStartMark);
   meter.start();
-  for (const Stopwatch watch; watch.seconds() < seconds;) {
+  const auto is_noisy = [&] {
+    const energy::Figure so_far = meter.finish();
+    return so_far.error > kTightShare * so_far.value &&
+           !(means.value()[Channel::kSmClock] < dwell.least_mhz);
+  };
+  for (const Stopwatch watch;
+       watch.seconds() < dwell.seconds || (watch.seconds() < 4 * dwell.seconds && is_noisy());) {
     run_for(kReadEveryS, [&] { meter.poll(); });
     const Readings readings = read();
     means.add(readings, 1);

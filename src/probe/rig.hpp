@@ -16,6 +16,12 @@ using bench::internal::check;
 using bench::internal::driver;
 using bench::internal::Owned;
 
+struct Dwell {
+  double seconds;  ///< A noisy reading goes on for up to four times as long.
+  double least_settle_s = 0;
+  double least_mhz = 0;  ///< At a lower clock, it is of no use to go on.
+};
+
 class Rig {
  public:
   /// `called` is nvidia-smi's index or a UUID; empty is CUDA's first GPU. Throws if it is in use.
@@ -29,8 +35,8 @@ class Rig {
   detail::PowerSensor sensor() const { return {*nvml_.api, card_.card}; }
 
   /// Repeats `step`, which queues a few milliseconds of work, and once the sensors have settled
-  /// reads them for `seconds`. Throws `Interrupted` at a signal, and if another process has come.
-  energy::Steady hold(const std::function<void()>& step, double seconds, double least_settle_s = 0);
+  /// reads them. Throws `Interrupted` at a signal, and if another process has come.
+  energy::Steady hold(const std::function<void()>& step, const Dwell& dwell);
 
   /// Queues a grid that fills every SM and sleeps.
   void sleep_awake(double seconds);

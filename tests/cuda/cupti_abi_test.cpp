@@ -98,8 +98,6 @@ TEST(CuptiAbi, ConstantsAreTheSame) {
       {cuda::kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY},
       {cuda::kNotReady, CUDA_ERROR_NOT_READY},
       {cuda::kJitOptimisationLevel, CU_JIT_OPTIMIZATION_LEVEL},
-      {cuda::kJitTarget, CU_JIT_TARGET},
-      {cuda::kTargetWithOwnFeatures + 90, CU_TARGET_COMPUTE_90A},
       {cuda::kJitInputPtx, CU_JIT_INPUT_PTX},
       {cuda::kCaptureThreadLocal, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL},
       {cuda::kAttributeThreadsPerBlock, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK},

@@ -39,8 +39,6 @@ inline constexpr int kAttributeBlocksPerSm = 106;
 
 inline constexpr int kCaptureThreadLocal = 1;
 inline constexpr int kJitOptimisationLevel = 7;
-inline constexpr int kJitTarget = 9;
-inline constexpr int kTargetWithOwnFeatures = 0x10000;  // Added to 90, it makes sm_90a.
 inline constexpr int kJitInputPtx = 1;
 
 using Uuid = std::array<unsigned char, 16>;

@@ -77,10 +77,15 @@ class PowerSensor {
 class SteadyMeter {
  public:
   explicit SteadyMeter(const PowerSensor& sensor)
-      : sensor_(sensor), has_instant_(!std::isnan(sensor.instant_w())) {}
+      : sensor_(sensor),
+        has_instant_(!std::isnan(sensor.instant_w())),
+        has_samples_(!sensor_.new_samples(unix_now_s()).empty()) {}
 
-  /// How long the work must have run before `start`: the sensor lags, and the power cap too.
-  double settle_s() const { return has_instant_ ? 0.35 : 1.2; }
+  /// How long the work must have run before `start`, for the sensor to have caught up.
+  double lag_s() const { return !has_instant_ ? 1.2 : has_samples_ ? 0.15 : 0.35; }
+
+  /// The same for work that the power cap may slow, which takes longer.
+  double settle_s() const { return std::max(lag_s(), 0.35); }
 
   void start() { start_s_ = drained_s_ = unix_now_s(); }
 
@@ -92,6 +97,7 @@ class SteadyMeter {
     if (now_s - drained_s_ > 1) drain(now_s);
   }
 
+  /// Of all readings since `start`. More may follow.
   Figure finish() {
     const double end_s = unix_now_s();
     poll();
@@ -109,7 +115,7 @@ class SteadyMeter {
   }
 
   PowerSensor sensor_;
-  bool has_instant_;
+  bool has_instant_, has_samples_;
   double start_s_ = 0, drained_s_ = 0;
   std::vector<PowerPoint> polled_, samples_;
 };
