@@ -92,6 +92,16 @@ const Calibration* calibration_for(std::span<const Calibration> calibrations, co
   return alike;
 }
 
+/// The sensor gives the mean of a second, so a short pause still shows the work before it.
+double resting_memory_w(const GpuFindings& gpu) {
+  double least_w = kMissing;
+  for (const Phase& phase : gpu.phases) {
+    if (phase.limiter() == Limiter::kIdle && phase.length_s() > 3)
+      least_w = std::fmin(least_w, phase.measured.typical[Channel::kMemoryPower]);
+  }
+  return least_w;
+}
+
 void split_phase(const Calibration& model, Phase& phase) {
   const Segment& measured = phase.measured;
   const auto power_w = static_cast<float>(measured.mean_power_w());
@@ -153,12 +163,8 @@ void split_power(std::span<const Calibration> calibrations, Findings& findings,
     if (found == nullptr) continue;
     Calibration model = *found;
     // Memory sensors at rest differ by 20 W between cards of one kind, so take this one's own.
-    for (const Group& group : gpu.groups) {
-      const Segment& rest = group.merged.measured;
-      if (group.merged.limiter() == Limiter::kIdle && gpu.power_model == PowerModel::kOtherCard &&
-          rest.length_s > 3 && known(rest.typical[Channel::kMemoryPower]))
-        model.idle_memory_w = rest.typical[Channel::kMemoryPower];
-    }
+    if (gpu.power_model == PowerModel::kOtherCard)
+      model.idle_memory_w = or_else(resting_memory_w(gpu), model.idle_memory_w);
     for (Phase& phase : gpu.phases) split_phase(model, phase);
     for (Group& group : gpu.groups) split_phase(model, group.merged);
   }

@@ -3,6 +3,18 @@
 #include "analysis/means.hpp"
 
 namespace gpuwhy::energy {
+namespace {
+
+// Of the resting power, for each degree. Fits on an H200 gave 0.46% and 0.65%.
+constexpr Figure kUsualRise{0.005, 0.0025};
+
+/// Each counts by how sure it is.
+Figure weighted_mean(Figure a, Figure b) {
+  const double aa = a.error * a.error, bb = b.error * b.error;
+  return {(a.value * bb + b.value * aa) / (aa + bb), std::sqrt(aa * bb / (aa + bb))};
+}
+
+}  // namespace
 
 Figure Baseline::at(double celsius) const {
   const double warmer = or_else(celsius - temperature_c, 0);
@@ -30,17 +42,19 @@ Baseline fit_baseline(std::span<const Steady> rests) {
                 .temperature_c = celsius.value(),
                 .sm_clock_mhz = clock_mhz.value()};
   const double count = power_w.weight();
-  // The thermometer reads whole degrees.
-  const bool rises = count >= 4 && xx / count >= 1 && xy > 0;
-  // Without a line, it may be anything up to what Hopper shows: 1% a degree.
-  line.w_per_degree = rises ? Figure{xy / xx} : Figure{0, 0.01 * power_w.value()};
-  if (count < 4) return line;
+  const Figure usual{kUsualRise.value * power_w.value(), kUsualRise.error * power_w.value()};
+  line.w_per_degree = usual;
+  if (count < 4 || !(usual.value > 0)) return line;
   // A row is held against the line, so its error is the scatter about it, not that of the mean.
-  const double degrees = count - (rises ? 2 : 1);
-  const double scatter_w = detail::t_factor(degrees) *
-                           std::sqrt(std::max(yy - line.w_per_degree.value * xy, 0.0) / degrees);
-  line.power_w.error = scatter_w;
-  if (rises) line.w_per_degree.error = scatter_w / std::sqrt(xx);
+  const double unexplained = std::max(yy - (xx > 0 ? xy * xy / xx : 0), 0.0);
+  line.power_w.error = detail::t_factor(count - 2) * std::sqrt(unexplained / (count - 2));
+  if (xx == 0) return line;
+  // Whole degrees flatten the slope, by up to a quarter of a degree squared over the variance.
+  const Figure seen{std::max(xy / xx, 0.0), std::hypot(line.power_w.error / std::sqrt(xx),
+                                                       usual.value * 0.25 * count / xx)};
+  // A chip cools within a second, so the rests may span two degrees while the work is twenty above
+  // them. Neither slope will then do alone.
+  line.w_per_degree = weighted_mean(seen, usual);
   return line;
 }
 

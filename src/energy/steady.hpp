@@ -33,7 +33,7 @@ struct Baseline {
   double least_alike_mhz() const { return 0.98 * sm_clock_mhz; }
 };
 
-/// Level, unless the readings span enough degrees to show a rise.
+/// The slope is the usual one, as far as the readings span too few degrees to show their own.
 Baseline fit_baseline(std::span<const Steady> rests);
 
 }  // namespace gpuwhy::energy

@@ -97,14 +97,31 @@ TEST(SensorShape, IsFoundForEachGenerationsSensor) {
   EXPECT_FALSE(known(shape_of("", deaf, bursts).window_s));
 }
 
-TEST(Baseline, FollowsTheTemperatureOnlyWhereItWasSeenToRise) {
+TEST(Baseline, TakesTheSlopeThatTheRestsShowOrElseTheUsualOne) {
   const Baseline line = fit_baseline(
       std::vector{rest_at(40, 120), rest_at(44, 122), rest_at(48, 124), rest_at(52, 126)});
-  EXPECT_NEAR(line.at(60).value, 130, 1e-6);
+  EXPECT_NEAR(line.at(60).value, 130, 0.05);
 
-  const Baseline level = fit_baseline(std::vector{rest_at(40, 120), rest_at(41, 122)});
-  EXPECT_DOUBLE_EQ(level.at(60).value, 121);
-  EXPECT_GT(level.at(60).error, 10);
+  const Baseline level = fit_baseline(
+      std::vector{rest_at(40, 120), rest_at(50, 120), rest_at(60, 120), rest_at(70, 120)});
+  EXPECT_NEAR(level.at(80).value, 120, 0.1);
+
+  const Baseline usual = fit_baseline(std::vector{rest_at(40, 119), rest_at(40, 121)});
+  EXPECT_NEAR(usual.at(60).value, 132, 1e-6);
+  EXPECT_GT(usual.at(60).error, 5);
+}
+
+TEST(Baseline, HardlyDependsOnWhetherTheRestsSpanADegreeOrThree) {
+  const auto hot_w = [](double span) {
+    std::vector<Steady> rests;
+    for (int i = 0; i < 28; ++i) {
+      const double warmer = span * (i % 4 - 1.5) / 3;
+      rests.push_back(rest_at(std::roundf(static_cast<float>(45 + warmer)),
+                              129 + 0.7 * warmer + 0.3 * (i % 3 - 1)));
+    }
+    return fit_baseline(rests).at(60).value;
+  };
+  for (const double span : {0.0, 1.0, 2.0, 3.0, 6.0}) EXPECT_NEAR(hot_w(span), 139.5, 1.5) << span;
 }
 
 TEST(InstructionEnergy, IsFlaggedWhereTheRunCannotBeTrusted) {
@@ -150,6 +167,31 @@ TEST(PowerModel, RecoversKnownTermsAndKeepsEachAtOrAboveZero) {
   EXPECT_EQ(model.full_w[4], 0);
   for (std::size_t i = 0; i < kTerms.size(); ++i) EXPECT_NEAR(model.full_w[i], kTrueW[i], 25) << i;
   EXPECT_FALSE(known(model.dram_on_chip_w));
+}
+
+TEST(PowerModel, TakesAnotherCardsRestingMemoryFromALongPauseOnly) {
+  const auto phase = [](Limiter limiter, double length_s, float memory_w) {
+    Phase made{.measured = {.length_s = length_s, .energy_j = 400 * length_s},
+               .verdict = {.candidates = {limiter}}};
+    for (const Term& term : kTerms) made.measured.typical[term.counter] = 0;
+    made.measured.typical[Channel::kMemoryPower] = memory_w;
+    return made;
+  };
+  const Calibration model{.device = {.name = "A GPU"},
+                          .idle = {.power_w = {120}},
+                          .idle_memory_w = 35,
+                          .dram_on_chip_w = 0};
+  const auto memory_w = [&](double pause_s) {
+    Findings findings;
+    GpuFindings& gpu = findings.gpus.emplace_back();
+    gpu.device.name = model.device.name;
+    gpu.phases = {phase(Limiter::kMemory, 10, 200), phase(Limiter::kIdle, pause_s, 55),
+                  phase(Limiter::kIdle, 1.5, 120)};
+    split_power({&model, 1}, findings);
+    return gpu.phases.front().power_split.memory_w;
+  };
+  EXPECT_FLOAT_EQ(memory_w(5), 145);
+  EXPECT_FLOAT_EQ(memory_w(2), 165);
 }
 
 }  // namespace
