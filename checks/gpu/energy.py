@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from checks.truth import compare
+from checks.power_split import arithmetic_then_memory, misses_pct, outcomes_of
 
 Json = dict[str, Any]
 
@@ -110,17 +110,10 @@ def model(gpuwhy: str, folder: Path) -> bool:
         with tempfile.NamedTemporaryFile("w") as file:
             json.dump(fitted | changes, file)
             file.flush()
-            line = [gpuwhy, "explain", "--json", "--calibration", file.name, str(recording)]
-            gpu = json.loads(subprocess.check_output(line))["gpus"][0]
-        outcomes = compare(gpu, truth, gpu["start_unix_s"], margin_s=1)
-        splits = [outcome.phase["power_split_w"] for outcome in outcomes]
-        errors_pct = [-100 * split["unexplained"] / sum(split.values()) for split in splits]
-        for outcome, split, error_pct in zip(outcomes, splits, errors_pct, strict=True):
-            print(f"{outcome.workload:24} {error_pct:+6.1f}%  {split}")
-        mean_pct = statistics.mean(map(abs, errors_pct))
-        print(f"model: counters {label}: {mean_pct:.1f}% off on {len(splits)} workloads")
-        largest = [max(split, key=split.get) for split in splits[:2]]
-        passed &= mean_pct <= 10 and largest == ["compute", "memory"]
+            outcomes = outcomes_of(gpuwhy, recording, truth, "--calibration", file.name)
+        mean_pct = statistics.mean(misses_pct(outcomes))
+        print(f"model: counters {label}: {mean_pct:.1f}% off on {len(outcomes)} workloads")
+        passed &= mean_pct <= 10 and arithmetic_then_memory(outcomes)
     return passed
 
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "cli/files.hpp"
+#include "import/built_in_energy.hpp"
 #include "import/energy_files.hpp"
 #include "model/text.hpp"
 
@@ -70,6 +71,7 @@ void apply_calibrations(const Arguments& paths, Findings& findings) {
       findings.warnings.push_back(std::string("The calibration ") + error.what());
     }
   }
+  std::ranges::move(built_in_calibrations(), std::back_inserter(calibrations));
   energy::split_power(calibrations, findings);
 }
 

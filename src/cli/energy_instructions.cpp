@@ -10,6 +10,7 @@
 #include "cli/files.hpp"
 #include "cli/html_option.hpp"
 #include "cli/log_options.hpp"
+#include "import/built_in_energy.hpp"
 #include "import/energy_files.hpp"
 #include "model/text.hpp"
 #include "report/energy.hpp"
@@ -124,9 +125,12 @@ class TableOutputs {
     }
     SavedFile(csv_path_).save(csv_instructions(tables));
     if (!html_.wanted()) return;
-    const std::vector<InstructionResults> paper = energy::paper_results();
-    if (tables.front().device.name != paper.front().device.name)
-      tables.insert(tables.end(), paper.begin(), paper.end());
+    for (InstructionResults& other : built_in_instruction_tables()) {
+      const auto is_its_kind = [&](const InstructionResults& table) {
+        return table.device.name == other.device.name;
+      };
+      if (std::ranges::none_of(tables, is_its_kind)) tables.push_back(std::move(other));
+    }
     SavedFile(html_.path()).save(html_instructions(tables));
   }
 
@@ -214,13 +218,13 @@ int energy_instructions_main(const Arguments& arguments) {
 int energy_show_main(const Arguments& arguments) {
   Options options("energy show", "[FILE...]",
                   "Shows saved instruction tables, and charts them side by side. With no file, it "
-                  "shows the table of Arafa et al. Needs no GPU.");
+                  "shows those that ship with gpuwhy, and that of Arafa et al. Needs no GPU.");
   TableOutputs outputs(options);
   const Arguments files = options.parse(arguments);
   outputs.check(files, false);
   std::vector<InstructionResults> tables;
   for (const std::string& path : files) tables.push_back(read_file(path, read_instruction_results));
-  outputs.write(files.empty() ? energy::paper_results() : tables, false);
+  outputs.write(files.empty() ? built_in_instruction_tables() : tables, false);
   return 0;
 }
 

@@ -77,16 +77,22 @@ std::string text_instructions(const energy::InstructionResults& results, bool co
   page.paragraph(gpu_words(results.device, results.driver), "");
   if (!results.complete) page.paragraph("The run ended early; these are its rows so far.");
   std::map<std::string, std::vector<Page::Row>> tables;
+  std::vector<std::string> headings;  // In the order of the rows.
   for (const InstructionRow& row : results.rows) {
-    auto& rows = tables[fmt::format("{} ({})", method_words(row.method), setting_words(row))];
-    if (rows.empty())
+    const std::string heading =
+        fmt::format("{} ({})", method_words(row.method), setting_words(row));
+    auto& rows = tables[heading];
+    if (rows.empty()) {
+      headings.push_back(heading);
       rows = table_with({"Instruction", "Energy", "±", "A second", "Power", "Clock", ""});
+    }
     rows.push_back(cells_of(row));
     if (row.method != energy::kPaperMethod) continue;
     rows.front().resize(2);
     rows.back().resize(2);
   }
-  for (auto& [heading, rows] : tables) {
+  for (const std::string& heading : headings) {
+    std::vector<Page::Row>& rows = tables[heading];
     page.space();
     page.paragraph(heading, "");
     const std::size_t last = rows.front().size() - 1;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "model/text.hpp"
 
 namespace gpuwhy {
@@ -10,14 +12,26 @@ namespace {
 constexpr std::array<std::string_view, 5> kTitles = {"Where the watts go", "Baseline", "Arithmetic",
                                                      "Data movement", "Unexplained"};
 
+// Twice the worst miss of a PyTorch workload on the card that was calibrated.
+constexpr double kMostUnexplained = 0.25;
+
 using SplitCells = std::array<std::string, kTitles.size()>;
+
+std::vector<const Phase*> split_phases(const GpuFindings& gpu, std::size_t most_rows) {
+  std::vector<const Phase*> phases;
+  for (const Group& group : gpu.groups) {
+    const Phase& phase = group.merged;
+    if (phase.is_work() && known(phase.power_split.baseline_w) && phases.size() < most_rows)
+      phases.push_back(&phase);
+  }
+  return phases;
+}
 
 std::vector<SplitCells> rows_of(const GpuFindings& gpu, std::size_t most_rows) {
   std::vector<SplitCells> rows;
-  for (const Group& group : gpu.groups) {
-    const Phase& phase = group.merged;
+  for (const Phase* each : split_phases(gpu, most_rows)) {
+    const Phase& phase = *each;
     const PowerSplit& split = phase.power_split;
-    if (!phase.is_work() || !known(split.baseline_w) || rows.size() == most_rows) continue;
     // The parts add up to the power that the table of phases shows.
     const double power_w = shown_power_w(phase);
     const auto watts = [](double value) { return fmt::format("{} W", std::lround(value)); };
@@ -29,15 +43,41 @@ std::vector<SplitCells> rows_of(const GpuFindings& gpu, std::size_t most_rows) {
   return rows;
 }
 
-std::string_view remark(const GpuFindings& gpu) {
+/// Names the rows whose split is not to be trusted, by the way in which the model misses them.
+std::string miss_remark(std::span<const Phase* const> phases, bool draws_more) {
+  std::vector<std::string> names;
+  for (const Phase* phase : phases) {
+    const double unexplained = 1 - phase->power_split.explained_w() / shown_power_w(*phase);
+    const std::string name(limiter_words(*phase));
+    if ((draws_more ? unexplained : -unexplained) > kMostUnexplained &&
+        std::ranges::count(names, name) == 0)
+      names.push_back(name);
+  }
+  if (names.empty()) return "";
+  return fmt::format("Do not trust the split of the {} work: it draws far {}.",
+                     join_list(names, "and"),
+                     draws_more ? "more than modelled, perhaps for traffic in the caches"
+                                : "less than modelled, perhaps because its operands are constant");
+}
+
+std::string_view calibration_remark(const GpuFindings& gpu) {
   if (gpu.main_work() == nullptr) return "";
   if (gpu.power_model == PowerModel::kUncalibrated && gpu.device.name.empty())
     return "Power is not split by cause: the log names no GPU. Give its --calibration.";
   if (gpu.power_model == PowerModel::kUncalibrated)
     return "Power is not split by cause: this GPU has no calibration (`gpuwhy energy calibrate`).";
   return gpu.power_model == PowerModel::kOtherCard
-             ? "The split rests on the calibration of another card of this kind."
+             ? "The split rests on another card of this kind, and cards differ (`gpuwhy energy "
+               "calibrate`)."
              : "";
+}
+
+std::vector<std::string> remarks_on(const GpuFindings& gpu, std::size_t most_rows) {
+  const std::vector<const Phase*> phases = split_phases(gpu, most_rows);
+  std::vector remarks = {miss_remark(phases, true), miss_remark(phases, false),
+                         std::string(calibration_remark(gpu))};
+  std::erase(remarks, "");
+  return remarks;
 }
 
 }  // namespace
@@ -53,7 +93,7 @@ void add_power_split(Page& page, const GpuFindings& gpu, std::size_t most_rows) 
     page.space();
     page.table(std::move(rows), 0);
   }
-  if (!remark(gpu).empty()) page.paragraph(remark(gpu), "", kDim);
+  for (const std::string& remark : remarks_on(gpu, most_rows)) page.paragraph(remark, "", kDim);
 }
 
 void add_power_split(Markup& html, const GpuFindings& gpu, std::size_t most_rows) {
@@ -66,7 +106,8 @@ void add_power_split(Markup& html, const GpuFindings& gpu, std::size_t most_rows
       }
     });
   }
-  if (!remark(gpu).empty()) html.element("p class=quiet", remark(gpu));
+  for (const std::string& remark : remarks_on(gpu, most_rows))
+    html.element("p class=quiet", remark);
 }
 
 }  // namespace gpuwhy

@@ -121,6 +121,29 @@ class Showing(InstructionsCase):
     def show(self, *arguments):
         return self.gpuwhy("energy", "show", *arguments, nvml=NO_GPU)
 
+    def built_in_rows(self):
+        return list(csv.DictReader(io.StringIO(self.show("--csv", "-").stdout)))
+
+    def test_the_h200s_table_ships_with_a_figure_for_every_row(self):
+        rows = [row for row in self.built_in_rows() if row["gpu"] == "NVIDIA H200"]
+        listed = [
+            line.split()[0]
+            for line in self.energy("instructions", "--list").stdout.splitlines()[1:]
+        ]
+        for level in "03":
+            names = [row["instruction"] for row in rows if row["opt"] == level and row["energy_pj"]]
+            self.assertEqual(names, listed)
+
+    def test_a_page_has_the_built_in_tables_of_other_kinds_of_gpu(self):
+        table = json.loads((DATA / "formats" / "instructions-version-1.json").read_text())
+        table["rows"] = table["rows"][:1]
+        for name, has_built_in in (("NVIDIA B200", True), ("NVIDIA H200", False)):
+            table["gpu"]["name"] = name
+            (self.folder / "own.json").write_text(json.dumps(table))
+            page = self.show("own.json", "--html", "-").stdout
+            self.assertEqual("wgmma.f16" in page, has_built_in, name)
+            self.assertIn("TITAN V", page)
+
     def test_a_saved_table_shows_as_it_did(self):
         done = self.energy("instructions", "--only", "fp64", "-o", "a.json", "--csv", "a.csv")
         self.assertRegex(done.stdout, r"fma.rn.f64 +(29|30)\.\d+ pJ")
@@ -128,7 +151,7 @@ class Showing(InstructionsCase):
         self.assertEqual((self.folder / "a.csv").read_text(), (self.folder / "b.csv").read_text())
 
     def test_the_papers_table_has_all_55_names_on_four_gpus(self):
-        rows = list(csv.DictReader(io.StringIO(self.show("--csv", "-").stdout)))
+        rows = [row for row in self.built_in_rows() if row["method"] == "paper"]
         self.assertEqual(len({row["gpu"] for row in rows}), 4)
         self.assertEqual(len({row["instruction"] for row in rows}), 55)
         volta = {
