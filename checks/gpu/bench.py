@@ -141,8 +141,7 @@ def report_alarms(own: Counter[str], slowed: list[Json]) -> bool:
     for rows in (slowed[0::2], slowed[1::2]):
         caught, us = sum(row["verdict"] == "slower" for row in rows), rows[0]["a_us"]
         print(f"3% more work in a kernel of {us:.0f} µs: caught {caught} of {len(rows)} times")
-        # The target is for 50 µs, and the fill is that long only at an H100's bandwidth.
-        passed &= caught == len(rows) or us < 45
+        passed &= caught == len(rows)
     return passed
 
 

@@ -100,7 +100,7 @@ TEST(SensorShape, IsFoundForEachGenerationsSensor) {
 TEST(Baseline, TakesTheSlopeThatTheRestsShowOrElseTheUsualOne) {
   const Baseline line = fit_baseline(
       std::vector{rest_at(40, 120), rest_at(44, 122), rest_at(48, 124), rest_at(52, 126)});
-  EXPECT_NEAR(line.at(60).value, 130, 0.05);
+  EXPECT_NEAR(line.at(60).value, 130, 0.002);
 
   const Baseline level = fit_baseline(
       std::vector{rest_at(40, 120), rest_at(50, 120), rest_at(60, 120), rest_at(70, 120)});
