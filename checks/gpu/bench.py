@@ -17,6 +17,7 @@ from typing import Any
 Json = dict[str, Any]
 HERE = Path(__file__).resolve().parent
 REPEATS = 20
+PLANTED_US = 50  # In a shorter kernel, 3% comes close to the margin of `compare`.
 
 
 def program(folder: Path, name: str) -> Path:
@@ -145,9 +146,15 @@ def report_alarms(own: Counter[str], slowed: list[Json]) -> bool:
     return passed
 
 
+def bytes_filled_in(line: list[Any], folder: Path, us: float) -> int:
+    (row,) = rows_of(measure([*line, *chosen("planted_fill")], folder / "pilot.json")).values()
+    return int(row["axes"]["Bytes"] * us / row["kernel_us"]["median"])
+
+
 def alarms(gpuwhy: str, folder: Path) -> bool:
-    planted = chosen("planted_fill", "arithmetic")
     line: list[Any] = [program(folder, "bench_kernels"), "--no-batch"]
+    size = f"Bytes={bytes_filled_in(line, folder, PLANTED_US)}"
+    planted = [*chosen("planted_fill"), "-a", size, *chosen("arithmetic")]
     same = [folder / f"same-{number}.json" for number in range(REPEATS + 1)]
     for result in same:
         measure([*line, *chosen("fill", "copy"), *planted], result)
