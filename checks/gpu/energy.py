@@ -2,7 +2,7 @@
 
     python -m checks.gpu.energy build/gpuwhy FOLDER [CHECK...]
 
-The checks are table (3 minutes), methods (2), sensors (1) and model (3). `table` leaves the
+The checks are table (4 minutes), methods (3), sensors (1) and model (3). `table` leaves the
 driver's machine code in FOLDER/kernels.tar.gz, for checks.machine_code.
 """
 
@@ -40,6 +40,12 @@ WORKLOADS = [
     "32-blocks",
 ]
 
+OTHER_TABLES = {
+    "unoptimised": "--opt 0 --time 0.3 --warm-up 1",
+    "zero": "--operands zero --time 0.3 --warm-up 1",
+    "single-thread": "--method single-thread --opt 0,3 --time 0.15",
+}
+
 
 def figures(line: list[str | Path], saved: Path) -> Json:
     saved.write_bytes(subprocess.check_output([*line, "--json"]))
@@ -67,15 +73,16 @@ def table(gpuwhy: str, folder: Path) -> bool:
 
 
 def methods(gpuwhy: str, folder: Path) -> bool:
-    """The three tables that are not the default one."""
+    """The tables that are not the default one. `table` has left the card warm."""
     rows = []
-    for method, levels, seconds in (("saturated", "0", "0.3"), ("single-thread", "0,3", "0.15")):
-        flags = ["--method", method, "--opt", levels, "--time", seconds]
-        found = figures([gpuwhy, "energy", "instructions", *flags], folder / f"{method}.json")
-        rows += found["rows"]
+    for name, flags in OTHER_TABLES.items():
+        line: list[str | Path] = [gpuwhy, "energy", "instructions", *flags.split()]
+        rows += figures(line, folder / f"{name}.json")["rows"]
     flagged = [row for row in rows if row["flag"]]
     for row in flagged:
-        print(f"{row['instruction']}, {row['method']}, -O{row['opt']}: {row['flag']}")
+        print(
+            f"{row['instruction']}, {row['operands']}, {row['method']}, -O{row['opt']}: {row['flag']}"
+        )
     print(f"methods: {len(flagged)} of {len(rows)} rows are flagged")
     return len(flagged) <= 0.1 * len(rows)
 

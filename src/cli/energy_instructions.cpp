@@ -34,12 +34,15 @@ class TrialOptions {
     options.text("--operands", "LIST", operands_, "random (the default), zero, or both");
   }
 
-  /// After parsing. Each method and level begins with its empty loop.
+  /// After parsing. Saturated ones come first, and each method and level begins with its empty
+  /// loop.
   std::vector<Trial> trials() const {
     const std::vector<const Instruction*> rows = instructions();
     const auto operands = chosen("--operands", operands_, {"random", "zero"});
     std::vector<Trial> trials;
-    for (const int method : chosen("--method", methods_, {"saturated", "single-thread"})) {
+    std::vector<int> methods = chosen("--method", methods_, {"saturated", "single-thread"});
+    std::ranges::sort(methods);
+    for (const int method : methods) {
       for (const int level : chosen("--opt", levels_, {"0", "1", "2", "3"})) {
         const Trial loop{&energy::empty_loop(), static_cast<Method>(method), level};
         trials.push_back(loop);
@@ -172,10 +175,12 @@ int energy_instructions_main(const Arguments& arguments) {
   Experiment experiment(options);
   TableOutputs outputs(options);
   std::string path, kept;
-  double seconds = 0.45;
+  double seconds = 0.45, warm_up_s = 16;
   bool list = false;
   options.text("-o,--output", "FILE", path, "Save the rows as JSON, after each one");
   options.duration("--time", seconds, "How long to read the power for a row; 0.45 s by default");
+  options.duration("--warm-up", warm_up_s,
+                   "How long to work at the power cap first; 16 s by default");
   options.text("--keep", "FOLDER", kept, "Save each kernel's PTX and machine code");
   options.flag("--list", list, "List the instructions; needs no GPU");
   options.parse(arguments);
@@ -194,6 +199,10 @@ int energy_instructions_main(const Arguments& arguments) {
   const int status = experiment.run([&](probe::Rig& rig, const probe::Progress& progress) {
     results = {.device = rig.device(), .driver = rig.driver_version()};
     warnings.push_back(drop_unsupported(trials, rig.sm()));
+    if (!trials.empty() && trials.front().method == Method::kSaturated) {
+      progress("Warming the card, so that its voltage settles", 0);
+      probe::warm_up(rig, warm_up_s);
+    }
     probe::InstructionRuns runs(rig, seconds);
     for (const Trial& trial : trials) {
       progress(trial.kernel_name(), trials.size());

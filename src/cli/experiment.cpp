@@ -19,7 +19,9 @@ int Experiment::run(const std::function<void(probe::Rig&, const probe::Progress&
   int status = 0;
   std::string problem;
   try {
-    work(rig, [&](const std::string& label, std::size_t total) { line.begin_row(label, total); });
+    work(rig, [&](const std::string& label, std::size_t total) {
+      total == 0 ? line.show(label) : line.begin_row(label, total);
+    });
   } catch (const bench::internal::Interrupted&) {
     status = 128 + bench::internal::stop_signal;
     problem = "Interrupted.";

@@ -68,7 +68,7 @@ energy::Calibration run_calibration(Rig& rig, double seconds, const Progress& pr
   const std::vector<Mix> all = mixes(rig.sm());
   std::vector<energy::CalibrationLoad> loads;
   std::vector<energy::Steady> rests;
-  warm_up(rig);
+  warm_up(rig, 0.6);  // The model is too coarse to gain from more.
   for (const Mix& mix : all) {
     progress(name_of(mix), all.size());
     const energy::Steady steady = run(rig, mix, seconds);

@@ -1,6 +1,7 @@
 #pragma once
 
-// What `gpuwhy energy` runs on the GPU. Each tells `progress` what comes next, and of how many.
+// What `gpuwhy energy` runs on the GPU. Each tells `progress` what comes next, and of how many. A
+// step that only prepares is one of 0.
 
 #include "energy/power_model.hpp"
 #include "energy/techniques.hpp"
@@ -10,11 +11,12 @@ namespace gpuwhy::probe {
 
 using Progress = std::function<void(const std::string& label, std::size_t total)>;
 
-/// For a minute or more after work at the power cap, an H100 spends 5% more on the same work than
-/// when it has rested, as at a higher voltage. This puts every run into the first state.
-void warm_up(Rig& rig);
+/// Works at the power cap for `seconds`, and rests for half as long. A rested H100 jumps between
+/// states, as of voltage, in which the same work costs up to 7% more or less. Some 12 s at the cap
+/// and 6 s after it end that; under a second only puts it among the dearer states.
+void warm_up(Rig& rig, double seconds);
 
-/// Measures trials one by one, with the baseline between them.
+/// Measures trials one by one, with the baseline between them. Saturated ones need `warm_up` first.
 class InstructionRuns {
  public:
   InstructionRuns(Rig& rig, double seconds) : rig_(rig), seconds_(seconds) {}

@@ -10,13 +10,13 @@ constexpr std::size_t kRunsBetweenRests = 3;
 
 }  // namespace
 
-void warm_up(Rig& rig) try {
+void warm_up(Rig& rig, double seconds) try {
   const energy::Instruction& tensor = energy::instruction_named("mma.f16");
   const Program heaviest(
       rig, {tensor.runs_on(rig.sm()) ? &tensor : &energy::instruction_named("add.s32")});
   rig.hold([&] { heaviest.launch(heaviest.passes_in(kLaunchS)); },
-           {.seconds = 0.6, .least_mhz = INFINITY});
-  rig.hold([&] { rig.sleep_awake(kLaunchS); }, {kVoltageSettleS});
+           {.seconds = seconds, .least_mhz = INFINITY});
+  rig.hold([&] { rig.sleep_awake(kLaunchS); }, {std::max(kVoltageSettleS, seconds / 2)});
 } catch (const NotCompiled&) {  // NOLINT(bugprone-empty-catch): its own row reports that
 }
 
@@ -26,10 +26,7 @@ void InstructionRuns::rest() {
 
 std::string InstructionRuns::measure(const energy::Trial& trial) {
   const bool saturated = trial.method == energy::Method::kSaturated;
-  if (saturated && rests_.empty()) {
-    warm_up(rig_);
-    rest();
-  }
+  if (saturated && rests_.empty()) rest();
   const Program program(rig_, trial);
   const double least_mhz = saturated ? fit_baseline(rests_).least_alike_mhz() : 0;
   unsigned passes = 0;

@@ -80,13 +80,22 @@ class Measuring(InstructionsCase):
             ({"nvml": "joins_at=9"}, 1, "came into use by another process"),
         ):
             with self.subTest(message):
-                done = self.energy("instructions", "-o", "rows.json", **trouble)
+                done = self.energy("instructions", "--warm-up", "1", "-o", "rows.json", **trouble)
                 self.assertEqual(done.returncode, status, done.stderr)
                 self.assertIn(message, done.stderr)
                 self.assertIn("ended early", done.stdout)
                 table = self.saved("rows.json")
                 self.assertFalse(table["complete"])
                 self.assertIn(len(table["rows"]), range(2, 8))
+
+    def test_the_card_is_warmed_first_unless_only_one_thread_runs(self):
+        for flags, status in (
+            ([], 130),
+            (["--warm-up", "1"], 0),
+            (["--method", "single-thread"], 0),
+        ):
+            done = self.energy("instructions", "--only", "add.s32", *flags, gpu="signal_at=20")
+            self.assertEqual(done.returncode, status, flags)
 
 
 class Refusing(InstructionsCase):

@@ -122,18 +122,19 @@ class Progress {
   explicit Progress(bool wanted) : shown_(wanted && isatty(STDERR_FILENO) != 0) {}
 
   void begin_row(const std::string& label, std::size_t total) {
+    if (done_ == 0) watch_ = {};
     const double left_s =
         watch_.seconds() / static_cast<double>(done_) * static_cast<double>(total - done_);
-    const std::string line =
-        "[" + std::to_string(done_ + 1) + "/" + std::to_string(total) + "] " +
-        (done_ >= 3 ? "about " + fixed(std::ceil(left_s), 0) + " s left: " : "") + label;
+    show("[" + std::to_string(done_ + 1) + "/" + std::to_string(total) + "] " +
+         (done_ >= 3 ? "about " + fixed(std::ceil(left_s), 0) + " s left: " : "") + label);
     ++done_;
+  }
+
+  void show(const std::string& line) const {
     if (shown_) write_text(stderr, "\r\033[K" + printable(line.substr(0, 79)));
   }
 
-  void clear() const {
-    if (shown_) write_text(stderr, "\r\033[K");
-  }
+  void clear() const { show(""); }
 
  private:
   bool shown_;
