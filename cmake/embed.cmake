@@ -26,7 +26,27 @@ function(gpuwhy_embed target name file)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
 endfunction()
 
-# The same for the file that the target `built` makes.
+# Every file that matches `pattern`, by name, as `std::vector<std::string_view> gpuwhy::<name>()`.
+function(gpuwhy_embed_all target name pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  foreach(file ${files})
+    get_filename_component(stem ${file} NAME_WE)
+    string(MAKE_C_IDENTIFIER embedded_${stem} each)
+    gpuwhy_embed(${target} ${each} ${file})
+    string(APPEND declarations "std::string_view ${each}();\n")
+    string(APPEND calls "${each}(), ")
+  endforeach()
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp @ONLY CONTENT [[
+#include <string_view>
+#include <vector>
+namespace gpuwhy {
+@declarations@std::vector<std::string_view> @name@() { return {@calls@}; }
+}
+]])
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+endfunction()
+
+# As gpuwhy_embed, for the file that the target `built` makes.
 function(gpuwhy_embed_target target name built)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   add_custom_command(OUTPUT ${source} DEPENDS ${built}

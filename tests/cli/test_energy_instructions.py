@@ -1,3 +1,4 @@
+import collections
 import csv
 import io
 import json
@@ -133,24 +134,28 @@ class Showing(InstructionsCase):
     def built_in_rows(self):
         return list(csv.DictReader(io.StringIO(self.show("--csv", "-").stdout)))
 
-    def test_the_h200s_table_ships_with_a_figure_for_every_row(self):
-        rows = [row for row in self.built_in_rows() if row["gpu"] == "NVIDIA H200"]
+    def test_each_table_that_ships_has_a_figure_for_every_row(self):
+        files = sorted((DATA.parent.parent / "data" / "energy").glob("*-instructions.json"))
+        gpus = [json.loads(file.read_text())["gpu"]["name"] for file in files]
+        self.assertIn("NVIDIA H200", gpus)
         listed = [
             line.split()[0]
             for line in self.energy("instructions", "--list").stdout.splitlines()[1:]
         ]
-        for level in "03":
-            names = [row["instruction"] for row in rows if row["opt"] == level and row["energy_pj"]]
-            self.assertEqual(names, listed)
+        names = collections.defaultdict(list)
+        for row in self.built_in_rows():
+            if (row["method"], row["operands"]) == ("saturated", "random") and row["energy_pj"]:
+                names[row["gpu"], row["opt"]].append(row["instruction"])
+        self.assertEqual(names, {(gpu, level): listed for gpu in gpus for level in "03"})
 
     def test_a_page_has_the_built_in_tables_of_other_kinds_of_gpu(self):
         table = json.loads((DATA / "formats" / "instructions-version-1.json").read_text())
-        table["rows"] = table["rows"][:1]
+        table["rows"] = [table["rows"][0] | {"method": "paper"}]  # Its column is not "random".
         for name, has_built_in in (("NVIDIA B200", True), ("NVIDIA H200", False)):
             table["gpu"]["name"] = name
             (self.folder / "own.json").write_text(json.dumps(table))
             page = self.show("own.json", "--html", "-").stdout
-            self.assertEqual("wgmma.f16" in page, has_built_in, name)
+            self.assertEqual("NVIDIA H200, random" in page, has_built_in, name)
             self.assertIn("TITAN V", page)
 
     def test_a_saved_table_shows_as_it_did(self):

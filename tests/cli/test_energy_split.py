@@ -21,13 +21,14 @@ class Calibrating(EnergyCase):
             self.assertAlmostEqual(model["full_w"][term] / (pj_a_cycle * per_pj_w), 1, delta=0.03)
 
     def test_a_run_on_the_calibrated_card_is_split_and_before_that_it_is_not(self):
-        done, report = self.watch("--", "sleep", "2.5")
+        done, report = self.watch("--", "sleep", "2.5", nvml="h800=1")
         self.assertIn("this GPU has no calibration", words(done.stderr))
         self.assertEqual(report["gpus"][0]["power_model"], "uncalibrated")
         self.assertEqual({phase["power_split_w"] for phase in report["gpus"][0]["phases"]}, {None})
 
-        self.assertIn("gpuwhy/calibrations/GPU-", self.energy("calibrate", "--time", ".3").stderr)
-        done, report = self.watch("--", "sleep", "2.5")
+        done = self.energy("calibrate", "--time", ".3", nvml="h800=1")
+        self.assertIn("gpuwhy/calibrations/GPU-", done.stderr)
+        done, report = self.watch("--", "sleep", "2.5", nvml="h800=1")
         self.assertIn("Where the watts go", done.stderr)
         self.assertEqual(report["gpus"][0]["power_model"], "own_card")
         phase = report["gpus"][0]["phases"][-1]

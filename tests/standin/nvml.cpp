@@ -3,6 +3,7 @@
 // STANDIN_NVML holds KEY=VALUE settings, separated by blanks and read at each nvmlInit:
 //   replay=FILE       a .nvml.csv file (default: a steady matrix product)
 //   gpus=N            how many cards; unlike=1 makes the second a T4
+//   h800=1            they are H800s, of which no calibration is built in
 //   mig=N             split the first card into N instances
 //   gpm=0             no counters;  unified=1  no memory sizes;  mute=1  no readings at all
 //   cc=N              ten times the compute capability
@@ -152,6 +153,7 @@ Status nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* device) {
 }
 Status nvmlDeviceGetName(Handle device, char* out, unsigned size) {
   if (device->card == 1 && setting("unlike", 0) != 0) return text("Tesla T4", out, size);
+  if (setting("h800", 0) != 0) return text("NVIDIA H800", out, size);
   return text(std::string("NVIDIA H100 80GB HBM3") + (device->instance ? " MIG 1g.10gb" : ""), out,
               size);
 }
