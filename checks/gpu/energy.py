@@ -80,9 +80,7 @@ def methods(gpuwhy: str, folder: Path) -> bool:
         rows += figures(line, folder / f"{name}.json")["rows"]
     flagged = [row for row in rows if row["flag"]]
     for row in flagged:
-        print(
-            f"{row['instruction']}, {row['operands']}, {row['method']}, -O{row['opt']}: {row['flag']}"
-        )
+        print("{instruction}, {operands}, {method}, -O{opt}: {flag}".format_map(row))
     print(f"methods: {len(flagged)} of {len(rows)} rows are flagged")
     return len(flagged) <= 0.1 * len(rows)
 
