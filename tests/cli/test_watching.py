@@ -11,15 +11,15 @@ from harness import GPUWHY, NO_GPU, RECORDINGS, Case, python, wait_until
 
 class Run(Case):
     def test_the_report_the_json_and_the_recording_agree(self):
-        done, report = self.watch("-o", "r.gpuwhy", "--", "sleep", "2")
+        # A busy host reads the energy counter late. In 10 s, 100 ms of that is 7 W.
+        done, report = self.watch("-o", "r.gpuwhy", "--", "sleep", "10")
         self.assertIn("tensor cores 93% busy", done.stderr)
         self.assertIn("Recording: r.gpuwhy", done.stderr)
         gpu = report["gpus"][0]
         self.assertEqual(
             [(p["limiter"], p["throttle"]) for p in gpu["phases"]], [("compute", ["power"])]
         )
-        # A busy host reads the counter late. This allows 100 ms, a real counter's own step.
-        self.assertAlmostEqual(gpu["mean_power_w"], 698, delta=35)
+        self.assertAlmostEqual(gpu["mean_power_w"], 698, delta=7)
         self.assertEqual((gpu["host"], gpu["energy_method"]), (socket.gethostname(), "counter"))
         self.assertEqual(self.explain("r.gpuwhy")["gpus"], report["gpus"])
 
