@@ -28,13 +28,18 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 }
 
 void JsonWriter::number(double value, int decimals) {
-  if (!(std::abs(value) < 1e15)) {
+  if (!std::isfinite(value)) {
     null();
     return;
   }
   long long scale = 1;
   for (int i = 0; i < decimals; ++i) scale *= 10;
-  const long long steps = std::llround(std::abs(value) * static_cast<double>(scale));
+  const double scaled = std::abs(value) * static_cast<double>(scale);
+  if (scaled >= 1e18) {  // Too much for a long long.
+    literal(fmt::to_string(value));
+    return;
+  }
+  const long long steps = std::llround(scaled);
   literal(value < 0 && steps > 0 ? "-" : "");
   buffer_ += fmt::format_int(steps / scale).c_str();
   if (decimals == 0) return;
