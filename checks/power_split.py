@@ -1,8 +1,8 @@
-"""Holds the H200's built-in calibration against logs that had no part in it.
+"""Holds the built-in calibrations against logs that had no part in them.
 
     python -m checks.power_split build/gpuwhy FOLDER
 
-FOLDER has an H200's survey.dmon.txt and two-workloads.dmon.txt, each with its .truth.csv.
+FOLDER has h100/ and h200/, each with survey.dmon.txt, two-workloads.dmon.txt and their .truth.csv.
 """
 
 import json
@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from checks.truth import Json, Outcome, compare
+from checks.truth import GPUS, Json, Outcome, compare
 
 
 def outcomes_of(gpuwhy: str, log: Path, truth: Path, *flags: str) -> list[Outcome]:
@@ -36,21 +36,26 @@ def arithmetic_then_memory(outcomes: list[Outcome]) -> bool:
     return [max(split, key=split.get) for split in splits] == ["compute", "memory"]
 
 
-def main() -> int:
-    gpuwhy, folder = sys.argv[1], Path(sys.argv[2])
+def holds(gpuwhy: str, folder: Path) -> bool:
+    kind = GPUS[folder.name]
     survey, pair = (
         outcomes_of(
-            gpuwhy, folder / f"{name}.dmon.txt", folder / f"{name}.truth.csv", "--from", "H200 SXM"
+            gpuwhy, folder / f"{name}.dmon.txt", folder / f"{name}.truth.csv", "--from", kind
         )
         for name in ("survey", "two-workloads")
     )
     misses_pct(pair)
     misses = misses_pct(survey)
     print(
-        f"power split: on {len(misses)} workloads, {statistics.mean(misses):.1f}% off on average; "
+        f"{kind}: on {len(misses)} workloads, {statistics.mean(misses):.1f}% off on average; "
         f"the median is {statistics.median(misses):.1f}%"
     )
-    return 0 if arithmetic_then_memory(pair) else 1
+    return arithmetic_then_memory(pair)
+
+
+def main() -> int:
+    held = [holds(sys.argv[1], Path(sys.argv[2]) / name) for name in GPUS]
+    return 0 if all(held) else 1
 
 
 if __name__ == "__main__":

@@ -14,9 +14,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from checks.truth import Json
-
-GPUS = {"h100": "H100 SXM", "h200": "H200 SXM"}
+from checks.truth import GPUS, Json
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+GPUS = {"h100": "H100 SXM", "h200": "H200 SXM"}
+"""For each folder of recordings, the GPU as `--from` names it."""
 
 
 @dataclass(frozen=True)

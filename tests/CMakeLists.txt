@@ -90,7 +90,7 @@ endforeach()
 add_test(NAME prediction WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND Python3::Interpreter -B
          -m checks.prediction $<TARGET_FILE:gpuwhy> tests/data/recordings)
 add_test(NAME power_split WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND Python3::Interpreter -B
-         -m checks.power_split $<TARGET_FILE:gpuwhy> tests/data/recordings/h200)
+         -m checks.power_split $<TARGET_FILE:gpuwhy> tests/data/recordings)
 
 add_test(NAME page COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/page/page.test.js)
 set_tests_properties(page PROPERTIES

@@ -137,7 +137,7 @@ class Showing(InstructionsCase):
     def test_each_table_that_ships_has_a_figure_for_every_row(self):
         files = sorted((DATA.parent.parent / "data" / "energy").glob("*-instructions.json"))
         gpus = [json.loads(file.read_text())["gpu"]["name"] for file in files]
-        self.assertIn("NVIDIA H200", gpus)
+        self.assertEqual(gpus, ["NVIDIA H100 80GB HBM3", "NVIDIA H200"])
         listed = [
             line.split()[0]
             for line in self.energy("instructions", "--list").stdout.splitlines()[1:]
