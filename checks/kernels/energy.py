@@ -26,10 +26,12 @@ KERNELS = {
     "integer": "shift_bits",
     "l2": "read_l2",
     "special": "sines",
+    "fp64": "fp64_map",
+    "shared": "read_shared",
 }
 SETTLING_S = 1.1  # The sensors of power give the mean of a second.
 GLANCED = ("issue_pct", "special_pct", "l2_pct", "l2_sectors_pct", "l1_pct")
-LOOPS = ("fp32+dram+latency", "integer+l2+special")
+LOOPS = ("fp32+dram+latency", "integer+l2+special", "fp64+shared+dram")
 
 
 def steady_readings(gpuwhy: str, recording: Path) -> dict[str, Json]:

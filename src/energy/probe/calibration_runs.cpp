@@ -29,7 +29,10 @@ std::vector<Mix> mixes(int sm) {
           {{"xor.b32", 1}},
           {{tensor, 0.45}},
           {{"fma.rn.f16x2", 0.7}},
+          // A pipe's counter cannot tell its cheap instructions from its dear ones, so both count.
           {{"add.f16", 0.7}},
+          {{"add.f32", 1}},
+          {{"add.f64", 0.7}},
           {{"read.dram", 0.3}, {"write.dram", 0.2}},
           {{"fma.rn.f32", 0.4}, {"read.dram", 0.6}},
           {{tensor, 0.5}, {"read.dram", 0.5}}};
