@@ -3,7 +3,7 @@
     python -m checks.gpu.bench_peer PEER FOLDER [CHECK...]
 
 PEER is bench_kernels.cu, compiled with -DWITH_NVBENCH and linked to NVBench and its main. `times`
-takes 20 s, `sweep` 90 s, and `default_rule` five minutes.
+takes 20 s, `sweep` two minutes, and `default_rule` five minutes.
 """
 
 import json
@@ -17,6 +17,7 @@ from typing import Any
 from checks.gpu.bench import chosen, measure, program, rows_of
 
 ENTROPY = ["--stopping-criterion", "entropy"]
+OURS = {"gpuwhy": [], "3-processes": ["--processes", "3"]}
 REPEATS = 10
 
 
@@ -67,8 +68,9 @@ def repeat(peer: str, folder: Path, rules: dict[str, int]) -> None:
     for number in range(REPEATS):
         for rule in (rule for rule, count in rules.items() if number < count):
             result, start = folder / f"{rule}-{number}.json", time.monotonic()
-            if rule == "gpuwhy":
-                ours = rows_of(measure([program(folder, "bench_kernels"), "-b", "fill"], result))
+            if rule in OURS:
+                line: list[Any] = [program(folder, "bench_kernels"), *OURS[rule], "-b", "fill"]
+                ours = rows_of(measure(line, result))
                 figures[rule].append([row["kernel_us"]["median"] for row in ours.values()])
             else:
                 line = [peer, *(ENTROPY if rule == "entropy" else []), "-b", "fill"]
@@ -81,11 +83,11 @@ def repeat(peer: str, folder: Path, rules: dict[str, int]) -> None:
             if len(row) > 1
         )
         median_s = statistics.median(seconds[rule])
-        print(f"{rule:8} {median_s:5.2f} s; deviation of {len(runs)} runs, by size:", *spreads)
+        print(f"{rule:11} {median_s:5.2f} s; deviation of {len(runs)} runs, by size:", *spreads)
 
 
 def sweep(peer: str, folder: Path) -> None:
-    repeat(peer, folder, {"gpuwhy": REPEATS, "entropy": REPEATS, "default": 1})
+    repeat(peer, folder, dict.fromkeys([*OURS, "entropy"], REPEATS) | {"default": 1})
 
 
 def default_rule(peer: str, folder: Path) -> None:

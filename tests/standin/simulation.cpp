@@ -1,5 +1,7 @@
 #include "standin/simulation.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -92,6 +94,8 @@ struct Simulation {
   std::mt19937 random{static_cast<unsigned>(setting("seed", 1))};
   std::normal_distribution<double> normal;
   double noise = setting("noise", 1), mhz = setting("mhz", 2407);
+  /// Only for processes that the one with the id `test` did not start itself.
+  double forked_s = getppid() == setting("test", getppid()) ? 0 : 1e-6 * setting("forked_us", 0);
   std::uint64_t next_address = std::uint64_t{1} << 40;
   std::unordered_map<Address, std::size_t> allocations;
   std::size_t allocated = 0;
@@ -115,7 +119,7 @@ struct Simulation {
     const auto moved =
         static_cast<double>(launch.read.bytes + launch.other_read.bytes + launch.written.bytes);
     const double work_s = std::max({dram_bytes / kDramBytesS, moved / kL2BytesS, launch.busy_s});
-    now_s += launch_s + work_s + noise * normal(random) * (0.05e-6 + 0.001 * work_s);
+    now_s += launch_s + forked_s + work_s + noise * normal(random) * (0.05e-6 + 0.001 * work_s);
   }
 };
 

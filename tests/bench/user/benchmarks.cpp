@@ -88,9 +88,12 @@ void style(State& state) {
 }
 GPUWHY_BENCH(style).add_string_axis("How", {"plain", "graph", "sync", "untagged", "set-up"});
 
+const pid_t kFirstProcess = getpid();
+
 void trouble(State& state) {
   const std::string& what = state.get_string("What");
   if (what == "throw") throw std::runtime_error("the input is missing");
+  if (what == "forked" && getpid() != kFirstProcess) throw Error("CUDA was in use");
   if (what == "axis") state.get_int64("Missing");
   if (what == "huge") state.allocate<char>(std::size_t{1} << 40);
   int calls = 0;

@@ -105,6 +105,36 @@ class Timing(BenchCase):
         self.assertIsNone(rows_of(json.loads(done.stdout))[0]["kernel_us"])
 
 
+class Processes(BenchCase):
+    def test_their_times_are_averaged_and_the_interval_holds_their_spread(self):
+        line = ("-b", "fill", "-a", "T=I8", "-a", "Elements[pow2]=[20,24]")
+        slower = {"STANDIN_GPU": f"test={os.getpid()} forked_us=3"}
+        rows = self.rows(*line, "--processes", "3", env=slower)
+        for alone, row in zip(self.rows(*line, env=slower), rows, strict=True):
+            for key in "kernel_us", "hot_us":
+                self.assertAlmostEqual(median(row, key), median(alone, key) + 2, delta=0.1)
+            self.assertLess(row["kernel_us"]["low"], median(alone, "kernel_us"))
+            self.assertGreater(row["kernel_us"]["samples"], 2 * alone["kernel_us"]["samples"])
+            means = [each["kernel_spread_us"]["mean"] for each in (alone, row)]
+            self.assertAlmostEqual(means[1], means[0] + 2, delta=0.1)
+            self.assertEqual(row["warnings"], [])
+
+    def test_a_row_that_the_others_could_not_measure_says_so(self):
+        done = self.user("-b", "trouble", "-a", "What=forked", "--processes", "3")
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertIn("Only 1 of 3 processes", done.stdout)
+
+    def test_a_fault_is_told_once(self):
+        done = self.user("-b", "trouble", "-a", "What=throw", "--processes", "3")
+        self.assertEqual((done.returncode, done.stderr.count("failed")), (1, 1))
+
+    def test_a_count_that_is_none_is_refused(self):
+        for count in "0", "2.5", "many":
+            done = self.user("--processes", count)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn("whole number", done.stderr)
+
+
 class Rows(BenchCase):
     def test_type_axes_skips_and_counters(self):
         rows = self.rows("-b", "convert")

@@ -14,7 +14,7 @@ struct Flag {
   std::string_view help;
 };
 
-inline constexpr std::array<Flag, 20> kFlags = {{
+inline constexpr std::array<Flag, 21> kFlags = {{
     {"l", "list", "", "List the GPUs, the benchmarks and their axes"},
     {"b", "benchmark", "NAME", "Run this one, by name or number; the options after it are its own"},
     {"a", "axis", "AXIS", "Set an axis: N=5, 'N=[1,2]', 'N=[2:10:2]', 'N[pow2]=[16:28:4]', T=F32"},
@@ -25,6 +25,7 @@ inline constexpr std::array<Flag, 20> kFlags = {{
     {"", "dirty-start", "", "Add the time after a memset flush, which is what NVBench measures"},
     {"", "precision", "PERCENT", "Sample until the 95% interval is within this"},
     {"", "min-samples", "COUNT", "Take at least this many cold samples"},
+    {"", "processes", "COUNT", "Measure all in this many fresh processes, for steadier times"},
     {"", "timeout", "SECONDS", "Stop a row's cold samples after this; 15 by default"},
     {"", "profile", "", "Measure nothing: call the work to warm up, and once more for a profiler"},
     {"", "md", "[FILE]", "Write the tables as Markdown; FILE may be stdout or stderr"},
@@ -56,6 +57,7 @@ struct Command {
   std::vector<std::string> words;
   std::vector<Plan> plans;
   std::vector<Destination> destinations;
+  std::size_t processes = 1;
   bool help = false, version = false, list = false, quiet = false;
 
   bool takes_standard_output() const {
@@ -197,6 +199,13 @@ inline void add_destination(const Option& option, Command& command) {
   command.destinations.push_back(added);
 }
 
+inline std::size_t process_count(const std::string& text) {
+  const std::int64_t count = to_integer(text).value_or(0);
+  if (count < 1 || count > 100)
+    throw UsageError("--processes " + in_quotes(text) + ": Give a whole number from 1 to 100.");
+  return static_cast<std::size_t>(count);
+}
+
 /// `words` begin with the program's name.
 inline Command parse_command(const std::vector<std::string>& words, const Registry& benchmarks) {
   Command command;
@@ -207,6 +216,7 @@ inline Command parse_command(const std::vector<std::string>& words, const Regist
     command.version |= option.name == "version";
     command.list |= option.name == "list";
     command.quiet |= option.name == "quiet";
+    if (option.name == "processes") command.processes = process_count(option.value);
     for (const std::string_view format : {"md", "csv", "json", "nvbench-json", "html"}) {
       if (option.name == format) add_destination(option, command);
     }

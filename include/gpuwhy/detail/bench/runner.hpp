@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gpuwhy/detail/bench/outputs.hpp>
+#include <gpuwhy/detail/bench/processes.hpp>
 #include <gpuwhy/detail/bench/why.hpp>
 
 namespace gpuwhy::bench::internal {
@@ -15,9 +15,10 @@ struct Host {
 
 class Runner {
  public:
-  Runner(Command command, Host host)
+  Runner(Command command, Host host, std::vector<ProcessFigures> earlier)
       : command_(std::move(command)),
         host_(std::move(host)),
+        earlier_(std::move(earlier)),
         outputs_(command_.destinations, host_.html),
         progress_(!command_.quiet) {
     const int count = count_devices();
@@ -49,6 +50,8 @@ class Runner {
     end();
     return stop_signal != 0 ? 128 + stop_signal : failed_ ? 1 : 0;
   }
+
+  const Results& results() const { return results_; }
 
  private:
   struct Station {
@@ -129,6 +132,7 @@ class Runner {
     Measurement measurement(*at.instruments, settings, work,
                             row.written_bytes / (row.read_bytes + row.written_bytes));
     row.timing = measurement.take();
+    pool(earlier_, rows_run_, row.timing);
     if (settings.why && settings.tags.has(exec_tag::timer)) {
       row.timing.warnings.emplace_back("--why cannot tell the timed part from its set-up.");
     } else if (settings.why) {
@@ -201,6 +205,7 @@ class Runner {
     } catch (const std::exception& error) {
       fail(row, label, error.what());
     }
+    ++rows_run_;
     // A large sweep takes a while to write, so this never gets over a twentieth of the time.
     if (!ended_ && since_save_.seconds() >= 20 * save_s_) {
       const Stopwatch saving;
@@ -212,11 +217,13 @@ class Runner {
 
   Command command_;
   Host host_;
+  std::vector<ProcessFigures> earlier_;
   Outputs outputs_;
   Progress progress_;
   Results results_;
   std::map<int, Station> stations_;
   std::size_t total_rows_ = 0;
+  std::size_t rows_run_ = 0;
   Stopwatch since_save_;
   double save_s_ = 0;
   bool failed_ = false;
@@ -251,10 +258,29 @@ inline std::string list_text(const std::vector<Plan>& plans, const Registry& ben
   return text;
 }
 
+/// All of --processes but the last, which is this one.
+inline std::vector<ProcessFigures> measure_in_other_processes(Command command, const Host& host) {
+  const Outputs refused_early(std::exchange(command.destinations, {}), host.html);
+  const Progress progress(!command.quiet);
+  for (Plan& plan : command.plans) plan.settings.why = false;
+  std::vector<ProcessFigures> others;
+  for (std::size_t number = 1; number < command.processes; ++number) {
+    progress.show("Process " + std::to_string(number) + " of " + std::to_string(command.processes));
+    others.push_back(in_fresh_process([&] {
+      Runner runner(command, host, {});
+      runner.run();
+      return runner.results();
+    }));
+  }
+  return others;
+}
+
 /// Does what the command says, and returns the exit status. Throws `Error` if nothing can run.
 inline int execute(Command command, const Registry& benchmarks, Host host) {
-  if (!command.help && !command.version && !command.list)
-    return Runner(std::move(command), std::move(host)).run();
+  if (!command.help && !command.version && !command.list) {
+    std::vector<ProcessFigures> others = measure_in_other_processes(command, host);
+    return Runner(std::move(command), std::move(host), std::move(others)).run();
+  }
   const std::string text = command.help
                                ? help_text(command.words.empty() ? "" : command.words.front())
                            : command.version ? "gpuwhy " + std::string(kVersion) + "\n"
