@@ -2,7 +2,7 @@
 
     python -m checks.gpu.exporter build/gpuwhy FOLDER [COMMAND...]
 
-Needs a Hopper or later GPU, and takes two minutes. A COMMAND in place of the built-in ones must run
+Needs a Hopper or later GPU, and takes two and a half minutes. A COMMAND in place of the built-in ones must run
 steady work for 20 s or more.
 """
 
@@ -141,7 +141,7 @@ def main() -> int:
         agreed.append(health_agrees(port))
     print("with --counters in the place of GPM:")
     with serving(gpuwhy, "--counters", "--no-gpm") as (pid, port):
-        agreed.append(compare(gpuwhy, Path(name), port, commands[0], True))
+        agreed += [compare(gpuwhy, Path(name), port, each, True) for each in commands[:2]]
         print(f"  {use_of(pid).resident_mib:.1f} MiB")
     return 0 if all(agreed) and share < 0.005 else 1
 

@@ -26,7 +26,11 @@ def profiler() -> Any:
 def mixture(trace: str | None = None) -> None:
     """Training, attention, a CUDA graph and two streams."""
     with profiler() if trace else contextlib.nullcontext() as profile:
-        steps = [workloads.resnet50_training(), workloads.attention(), workloads.bf16_matmul()]
+        steps = [
+            workloads.resnet_training(workloads.resnet50()),
+            workloads.attention(),
+            workloads.bf16_matmul(),
+        ]
         graph, side = workloads.graphed(workloads.tiny_ops()), torch.cuda.Stream()
         streaming = workloads.four_elementwise_ops()
         for _ in range(12):
@@ -79,7 +83,7 @@ def turns(profiled: str = "") -> None:
     jobs: dict[str, tuple[Callable[[], object], int]] = {
         "launch": (lambda: x.add_(1), 20_000),
         "matmul": (workloads.matmul(4096, torch.float32), 50),
-        "resnet50": (workloads.resnet50_training(), 3),
+        "resnet50": (workloads.resnet_training(workloads.resnet50()), 3),
     }
     for line in sys.stdin:
         step, count = jobs[line.strip()]

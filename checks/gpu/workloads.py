@@ -54,14 +54,14 @@ def training(model: Any, loss: Callable[[], Any]) -> Step:
     return step
 
 
-def resnet50() -> Any:
-    import torchvision
+def resnet50(blocks: tuple[int, ...] = (3, 4, 6, 3)) -> Any:
+    from torchvision.models import resnet
 
-    return torchvision.models.resnet50().cuda().to(memory_format=torch.channels_last)
+    model = resnet.ResNet(resnet.Bottleneck, list(blocks))
+    return model.cuda().to(memory_format=torch.channels_last)
 
 
-def resnet50_training() -> Step:
-    model = resnet50()
+def resnet_training(model: Any) -> Step:
     images = random(256, 3, 224, 224).to(memory_format=torch.channels_last)
     labels = torch.randint(1000, (256,), device="cuda")
     return training(model, lambda: torch.nn.functional.cross_entropy(model(images), labels))
@@ -207,7 +207,8 @@ def tiny_ops() -> Step:
 WORKLOADS: dict[str, Workload] = {
     "fp32-matmul": Workload("compute", lambda: matmul(8000, torch.float32)),
     "four-elementwise-ops": Workload("memory", four_elementwise_ops),
-    "resnet50-training": Workload("mixed", resnet50_training),
+    "resnet50-training": Workload("mixed", lambda: resnet_training(resnet50())),
+    "resnet26-training": Workload("mixed", lambda: resnet_training(resnet50((2, 2, 2, 2)))),
     "resnet50-slow-loader": Workload("host", resnet50_slow_loader),
     "gpt2-token-by-token": Workload("host", gpt2_token_by_token),
     "transformer-training": Workload("mixed", transformer_training),

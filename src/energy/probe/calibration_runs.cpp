@@ -28,9 +28,9 @@ std::vector<Mix> mixes(int sm) {
           {{"fma.rn.f64", 0.7}},
           {{"xor.b32", 1}},
           {{tensor, 0.45}},
-          {{"fma.rn.f16x2", 0.7}},
-          // A pipe's counter cannot tell its cheap instructions from its dear ones, so both count.
+          // Packed FP16 multiply-adds count in the tensor pipe too, and would spoil its term.
           {{"add.f16", 0.7}},
+          // A pipe's counter cannot tell its cheap instructions from its dear ones, so both count.
           {{"add.f32", 1}},
           {{"add.f64", 0.7}},
           {{"read.dram", 0.3}, {"write.dram", 0.2}},

@@ -8,7 +8,7 @@ from energy_harness import EnergyCase, words
 from harness import DATA, NO_GPU
 
 TRUE_PJ = {"fma.rn.f32": 12, "fma.rn.f64": 30, "fma.rn.f16x2": 9, "wgmma.f16": 1.1}
-TRUE_PJ |= {"add.f16": 9, "read.dram": 120, "write.dram": 120}
+TRUE_PJ |= {"add.f16": 9, "add.f32": 12, "add.f64": 30, "read.dram": 120, "write.dram": 120}
 
 
 class InstructionsCase(EnergyCase):
