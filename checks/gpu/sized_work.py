@@ -48,7 +48,7 @@ def rows(dtype: Any) -> Iterator[Step]:
     def cut(length: int) -> Any:
         return values[: len(values) // length * length].view(-1, length)
 
-    for length in 64, 197, 1024, 1569, 2501, 4096, 7001, 32000, 50257:
+    for length in 64, 197, 1024, 1569, 2501, 4096, 7001, 9301, 13001, 32000, 50257:
         yield functools.partial(torch.softmax, cut(length), -1)
     for length in 256, 768, 1024, 4096:
         yield functools.partial(functional.layer_norm, cut(length), [length])

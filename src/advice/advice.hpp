@@ -82,6 +82,8 @@ enum class Remedy : std::uint8_t {
   kProfileWarps,
   kReuseData,
   kDoLessArithmetic,
+  kPadSizes,
+  kCompileOperator,
   // For settling a verdict.
   kProfileOrCount,
   kShowGraphs,

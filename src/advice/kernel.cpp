@@ -47,6 +47,10 @@ std::optional<Advice> for_own_kernel(const KernelRow& row) {
 }  // namespace
 
 std::optional<Advice> for_kernel(const KernelRow& row) {
+  if (row.sized_cause == SizedCause::kShortLoads)
+    return Advice{Kind::kBandwidth, Remedy::kPadSizes};
+  if (row.sized_cause == SizedCause::kInstructions)
+    return Advice{Kind::kArithmetic, Remedy::kCompileOperator};
   std::optional<Advice> advice = for_own_kernel(row);
   if (!advice || !row.is_from_library) return advice;
   // Its grid, registers and shared memory are not the user's to choose.

@@ -9,7 +9,6 @@
 #include "analysis/steps.hpp"
 #include "analysis/verdicts/judge.hpp"
 #include "base/text.hpp"
-#include "model/gpu_table.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -125,23 +124,6 @@ void add_unread_link(const GpuFindings& gpu, std::vector<std::string>& warnings)
       "only with --kernels, and a kernel that reads the host's memory looks like `latency`.");
 }
 
-void add_held_clock(const GpuFindings& gpu, std::vector<std::string>& warnings) {
-  const GpuSpec* card = GpuTable::built_in().find(gpu.device.name);
-  const Group* work = gpu.main_work();
-  if (card == nullptr || work == nullptr) return;
-  const Segment& measured = work->merged.measured;
-  const float clock_mhz = measured.typical[Channel::kSmClock];
-  const bool has_reason = could_be_above(
-      measured.power_capped_share + measured.too_hot_share + measured.slowed_share, 0);
-  if (!gpu.live || !known(measured.typical[Channel::kIssue]) || has_reason ||
-      could_be_below(measured.busy_pct, 70) || could_be_at_least(clock_mhz, 0.9 * card->boost_mhz))
-    return;
-  warnings.push_back(fmt::format(
-      "GPU {} ran at {:.0f} MHz, under its boost of {:.0f}, though neither power nor heat held it "
-      "back. Sampling counters may have fixed its clock: compare a run without --counters.",
-      gpu.device.id, clock_mhz, card->boost_mhz));
-}
-
 void add_untrue_readings(const Findings& findings, std::size_t index,
                          std::vector<std::string>& warnings) {
   const GpuFindings& gpu = findings.gpus[index];
@@ -196,7 +178,6 @@ std::vector<std::string> caveats(const Findings& findings, const std::vector<Sou
     add_device_caveats(findings.gpus[i], findings.source.format, warnings);
     add_trace_caveats(findings.gpus[i], warnings);
     add_unread_link(findings.gpus[i], warnings);
-    add_held_clock(findings.gpus[i], warnings);
     add_frozen_sensor(findings, i, warnings);
     add_untrue_readings(findings, i, warnings);
   }

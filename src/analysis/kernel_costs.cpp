@@ -85,8 +85,8 @@ void add_line_energy(const Trace& trace, Steps& steps) {
   double all_idle_ns = 0;
   for (const LineCost& cost : loop.lines) all_idle_ns += idle_ns(cost);
   for (LineCost& cost : loop.lines) {
-    cost.energy_j = work_j[loop.code.line(cost.frame).identity()] +
-                    std::max(rest_j, 0.0) * idle_ns(cost) / all_idle_ns;
+    cost.energy_j = work_j[loop.code.line(cost.frame).identity()];
+    if (all_idle_ns > 0) cost.energy_j += std::max(rest_j, 0.0) * idle_ns(cost) / all_idle_ns;
   }
 }
 
@@ -111,7 +111,7 @@ void add_step_gains(const Steps& steps, Trace& trace) {
 
 void add_kernel_costs(Findings& findings) {
   for (GpuFindings& gpu : findings.gpus) {
-    if (!gpu.trace || !gpu.trace->has_counters()) continue;
+    if (!gpu.trace || !gpu.trace->has_counters) continue;
     std::optional<Steps> steps;
     if (findings.steps && findings.steps->trace == gpu.trace) steps = *findings.steps;
     auto trace = std::make_shared<Trace>(*gpu.trace);

@@ -32,7 +32,7 @@ Steps steps_of(Loop loop, const std::vector<GpuFindings>& gpus, std::size_t gpu)
   add_readings(gpus[gpu], steps);
   // A GPU that is in two recordings keeps the trace of one.
   const std::shared_ptr<const Trace>& trace = gpus[gpu].trace;
-  if (trace && trace->has_counters() && *trace->shapes == steps.loop.shapes) steps.trace = trace;
+  if (trace && trace->has_counters && *trace->shapes == steps.loop.shapes) steps.trace = trace;
   return steps;
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <gpuwhy/detail/counter_rules.hpp>
 
 #include "base/text.hpp"
+#include "model/gpu_table.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -14,7 +16,7 @@ constexpr double kFinePowerEveryS = 1.9;  // The driver keeps 2.4 s of it.
 
 bool works_unthrottled(const Readings& readings) {
   const auto reasons = static_cast<unsigned>(or_else(readings[Channel::kClockReasons], 0));
-  return readings[Channel::kUtilization] >= 70 && !Throttle::of(reasons).any();
+  return readings[Channel::kUtilization] >= detail::kFedPct && !Throttle::of(reasons).any();
 }
 
 }  // namespace
@@ -31,6 +33,8 @@ Recorder::Recorder(GpuSource& gpus, const Source& source, RecordingSink& sink, d
   sink.on_source(source);
   for (std::size_t i = 0; i < watched_.size(); ++i) {
     describe(i);
+    if (const GpuSpec* card = GpuTable::built_in().find(gpus.devices()[i].name))
+      watched_[i].boost_mhz = card->boost_mhz;
     if (const auto pids = gpus.process_ids(i)) watched_[i].sharing.before_command(*pids);
   }
   sample(now_s);
@@ -125,6 +129,27 @@ void Recorder::warn_about(auto test, std::string_view problem) {
       fmt::format("GPU{} {} {}", ids.size() > 1 ? "s" : "", join_list(ids, "and"), problem));
 }
 
+void Recorder::warn_about_clocks() {
+  constexpr double kLeastSamples = 5;
+  const auto is_under = [](const Watched& gpu, double mhz) {
+    return gpu.sampled_mhz.weight() >= kLeastSamples && gpu.sampled_mhz.value() < mhz;
+  };
+  const auto compares = [](const Watched& gpu) {
+    return gpu.unsampled_mhz.weight() >= kLeastSamples;
+  };
+  warn_about(
+      [&](const Watched& gpu) {
+        return compares(gpu) && is_under(gpu, 0.95 * gpu.unsampled_mhz.value());
+      },
+      "ran at a lower clock while counters were sampled, so times and power differ from those of "
+      "a run without --counters.");
+  // A GPU without GPM is sampled all the time.
+  warn_about(
+      [&](const Watched& gpu) { return !compares(gpu) && is_under(gpu, 0.9 * gpu.boost_mhz); },
+      "ran over 10% under its boost clock, though neither power nor heat held it back. Sampling "
+      "counters may have fixed the clock: compare a run without --counters.");
+}
+
 void Recorder::warn_about_sharing() {
   const bool command_was_seen = std::ranges::any_of(
       watched_, [](const Watched& gpu) { return gpu.sharing.used_by_command(); });
@@ -157,13 +182,7 @@ void Recorder::finish(double now_s, const Ending& ending) {
              "gave no readings through NVML. On a Jetson, tegrastats has them.");
   warn_about([](const Watched& gpu) { return gpu.ever_answered && !gpu.ever_powered; },
              "reported no power, so energy is not known.");
-  warn_about(
-      [](const Watched& gpu) {
-        return std::min(gpu.sampled_mhz.weight(), gpu.unsampled_mhz.weight()) >= 5 &&
-               gpu.sampled_mhz.value() < 0.95 * gpu.unsampled_mhz.value();
-      },
-      "ran at a lower clock while counters were sampled, so times and power differ from those of "
-      "a run without --counters.");
+  warn_about_clocks();
   if (misses_counters_ && now_s - start_s_ >= 0.5) {
     warn_about(
         [](const Watched& gpu) { return gpu.ever_answered && !gpu.ever_counted && !gpu.lost; },

@@ -37,7 +37,8 @@ class Recorder {
     bool ever_counted = false;
     bool ever_powered = false;
     bool lost = false;
-    Mean sampled_mhz, unsampled_mhz;              ///< Under load, with PM sampling and without.
+    Mean sampled_mhz, unsampled_mhz;  ///< Under load, with PM sampling and without.
+    double boost_mhz = kMissing;
     double pcie_peak_mib_s = kMissing;            ///< As last described.
     double looked_s = kMissing;                   ///< For fine power.
     float least_w = kMissing, most_w = kMissing;  ///< Since then.
@@ -48,6 +49,7 @@ class Recorder {
   void add_fine_power(std::size_t device, const Sample& sample);
   void warn_about(auto test, std::string_view problem);
   void warn_about_sharing();
+  void warn_about_clocks();
 
   GpuSource& gpus_;
   RecordingSink& sink_;

@@ -25,7 +25,7 @@ std::string why_and_what(const advice::Loss& loss, const advice::Losses& losses,
 /// Of the products, by their operators' sizes. Only a profiler's trace has those.
 void write_flop_rate(JsonWriter& json, const Trace* trace) {
   const bool is_known = trace != nullptr && trace->spans_steps && trace->roofline.flops > 0;
-  json.key("tflop_s").number(is_known ? trace->roofline.flops / trace->span_s / 1e12 : kMissing, 3);
+  json.key("tflop_s").number(is_known ? trace->roofline.tflop_s(trace->span_s) : kMissing, 3);
   json.key("peak_pct")
       .number(is_known ? 100 * trace->roofline.compute_s / trace->span_s : kMissing, 1);
 }

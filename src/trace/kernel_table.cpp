@@ -1,6 +1,7 @@
 #include "trace/kernel_table.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "trace/counters/counter_fit.hpp"
 #include "trace/counters/limits.hpp"
@@ -71,6 +72,7 @@ void add_copies(std::vector<CopyRow>& rows, const CopyRow& more) {
 void KernelTable::Entry::add(const Entry& other) {
   calls += other.calls;
   seconds += other.seconds;
+  bytes += other.bytes;
   gaps.add(other.gaps);
   if (profile && other.profile) blend(*profile, *other.profile);
   if (!profile) profile = other.profile;
@@ -80,7 +82,7 @@ void KernelTable::Entry::add(const Entry& other) {
 }
 
 void KernelTable::add(const Event& event, std::optional<std::int64_t> gap_ns) {
-  const GroupKey key(event.shape, has_windows_ ? static_cast<double>(event.duration_ns) : 0);
+  const GroupKey key(event.shape, static_cast<double>(event.duration_ns));
   Entry& entry = entries_[{key, Limiter::kUnknown}];
   ++entry.calls;
   entry.seconds += static_cast<double>(event.duration_ns) / 1e9;
@@ -90,9 +92,8 @@ void KernelTable::add(const Event& event, std::optional<std::int64_t> gap_ns) {
 
 void KernelTable::add(const Profile& profile, const LaunchFit& fit) {
   if (profile.summed_calls > 0) {
-    Entry& entry = entries_[{{profile.shape, 0}, Limiter::kUnknown}];
-    entry.add({.calls = profile.summed_calls, .seconds = profile.duration_s});
-    entry.bytes += profile.bytes;
+    entries_[{{profile.shape, 0}, Limiter::kUnknown}].add(
+        {.calls = profile.summed_calls, .seconds = profile.duration_s, .bytes = profile.bytes});
     return;
   }
   entries_[{{profile.shape, 0}, judge_profile(profile, fit).limiter()}].add(
@@ -118,8 +119,13 @@ void KernelTable::add_groups(const Device& device, Trace& trace) {
   }
 }
 
+void KernelTable::merge_lengths() {
+  for (const auto& [key, entry] : std::exchange(entries_, {}))
+    entries_[{{key.first.shape, 0}, key.second}].add(entry);
+}
+
 void KernelTable::store(const Device& device, Trace& trace) {
-  if (has_windows_) add_groups(device, trace);
+  has_windows_ ? add_groups(device, trace) : merge_lengths();
   struct Gathered {
     KernelRow row;
     Entry sum;
@@ -162,6 +168,7 @@ void KernelTable::store(const Device& device, Trace& trace) {
     row.profile = found.sum.profile;
     row.counted = found.sum.counted;
     if (row.counted) {
+      trace.has_counters = true;
       row.profile = profile_of(row.counted->means);
     } else {
       row.verdict =

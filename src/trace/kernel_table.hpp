@@ -15,7 +15,7 @@ class KernelTable {
   void add(const Profile& profile, const LaunchFit& fit);
   bool empty() const { return entries_.empty(); }
 
-  /// From the first window on, a shape's launches are kept apart by their lengths.
+  /// With any window, a shape's launches stay apart by their lengths.
   void add(const CounterWindow& window);
   /// For an event that was added and uses the GPU's own units, in the order of their starts.
   void count(const Event& event) { samples_.add(event); }
@@ -37,6 +37,7 @@ class KernelTable {
   };
 
   void add_groups(const Device& device, Trace& trace);
+  void merge_lengths();
 
   std::map<std::pair<GroupKey, Limiter>, Entry> entries_;
   SampleSums samples_;

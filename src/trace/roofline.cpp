@@ -37,11 +37,14 @@ Roofline roofline_of(const LaunchDemand& launch, const KernelClass& kernel, cons
   if (launch.bytes <= 0) return {};
   const double peak =
       peak_flop_s(kernel.arithmetic, card) * kernel.rate_over_16_bits * (launch.is_causal ? 2 : 1);
+  // Since Volta an SM has four schedulers, and each issues for one warp a cycle.
+  const double issued_a_second = 4 * 32 * card.sm_count * card.boost_mhz * 1e6;
   return {.seconds = launch.seconds(),
           .flops = launch.flops,
           .bytes = launch.bytes,
           .compute_s = launch.flops > 0 ? launch.flops / peak : 0,
-          .memory_s = launch.bytes / (1e9 * card.dram_gb_s)};
+          .memory_s = launch.bytes / (1e9 * card.dram_gb_s),
+          .issue_s = or_else(launch.instructions / issued_a_second, 0)};
 }
 
 /// Demands within a few percent of each other get the same number.
@@ -56,8 +59,8 @@ std::vector<AlikeLaunches> gather_alike(const Program& program, std::size_t inde
   for (const LaunchDemand& launch : launch_demands(program, index, classes)) {
     const std::uint32_t shape = launch.work->shape;
     // Of those without sizes, only their lengths tell which are alike.
-    const int work =
-        launch.bytes > 0 ? demand_step(launch.flops) : demand_step(1e9 * launch.seconds()) / 4;
+    const int work = launch.bytes > 0 ? demand_step(launch.flops + launch.instructions)
+                                      : demand_step(1e9 * launch.seconds()) / 4;
     AlikeLaunches& alike = gathered[{shape, demand_step(launch.bytes), work}];
     if (alike.calls++ == 0) {
       alike.shape = shape;
@@ -86,13 +89,8 @@ Roofline borrowed_roofline(const AlikeLaunches& launches, std::span<const AlikeL
         std::max(other.mean_s() / launches.mean_s(), launches.mean_s() / other.mean_s());
     if (other.roofline.seconds <= 0 || could_be_at_least(ratio, least_ratio)) continue;
     least_ratio = ratio;
-    const Roofline& model = other.roofline;
-    const double share = launches.seconds / model.seconds;
-    borrowed = {.seconds = launches.seconds,
-                .flops = share * model.flops,
-                .bytes = share * model.bytes,
-                .compute_s = share * model.compute_s,
-                .memory_s = share * model.memory_s};
+    borrowed = {};
+    borrowed.add(other.roofline, launches.seconds / other.roofline.seconds);
   }
   return borrowed;
 }

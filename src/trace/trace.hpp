@@ -2,7 +2,6 @@
 
 // What one GPU's kernels and copies came to.
 
-#include <algorithm>
 #include <gpuwhy/limiter.hpp>
 #include <memory>
 
@@ -19,15 +18,28 @@ struct Roofline {
   double seconds = 0;
   double flops = 0;
   double bytes = 0;
-  double compute_s = 0;  ///< These two are their times at the card's peaks.
+  double compute_s = 0;  ///< These three are their times at the card's peaks.
   double memory_s = 0;
+  double issue_s = 0;  ///< Of their instructions; 0 for most kernels, whose count is not known.
 
   double compute_pct() const { return 100 * compute_s / seconds; }
   double memory_pct() const { return 100 * memory_s / seconds; }
-  void add(const Roofline& other) {
-    *this = {seconds + other.seconds, flops + other.flops, bytes + other.bytes,
-             compute_s + other.compute_s, memory_s + other.memory_s};
+  double issue_pct() const { return 100 * issue_s / seconds; }
+  double tflop_s(double in_s) const { return flops / in_s / 1e12; }
+
+  void add(const Roofline& other, double times = 1) {
+    for (const auto part : {&Roofline::seconds, &Roofline::flops, &Roofline::bytes,
+                            &Roofline::compute_s, &Roofline::memory_s, &Roofline::issue_s})
+      this->*part += times * other.*part;
   }
+};
+
+/// What a verdict from sizes rests on.
+enum class SizedCause : std::uint8_t {
+  kPeaks,
+  kPowerLimit,    ///< The card cannot hold the clock that its peak needs.
+  kInstructions,  ///< It is near the rate at which the SMs issue them.
+  kShortLoads,    ///< A product that loads single elements, which fills L1.
 };
 
 /// The launches of one kernel. Those that leave SMs empty, or differ in limiter, have a row apart.
@@ -44,6 +56,7 @@ struct KernelRow {
   Verdict verdict;
   std::optional<Profile> profile;  ///< Means over its launches, where counters were read.
   Roofline roofline;
+  SizedCause sized_cause = SizedCause::kPeaks;
 
   // These need `--counters`.
   std::vector<GroupKey> groups;
@@ -68,8 +81,9 @@ struct Trace {
   LaunchGroups groups;  ///< Of both; empty unless counters were sampled in windows.
   std::uint64_t launches = 0;
   std::uint64_t copies_and_sets = 0;
-  bool in_windows = false;  ///< It has the events of only some stretches of its span.
-  double kernel_s = 0;      ///< A sum, in which kernels that overlap count twice.
+  bool has_counters = false;  ///< For some row of `kernels`.
+  bool in_windows = false;    ///< It has the events of only some stretches of its span.
+  double kernel_s = 0;        ///< A sum, in which kernels that overlap count twice.
 
   // These need the events' starts, which a profile of single launches lacks.
   double start_s = kMissing;
@@ -85,10 +99,6 @@ struct Trace {
   std::optional<MainIdleCause> idle_cause;
   Roofline roofline;
 
-  bool has_counters() const {
-    return std::ranges::any_of(kernels,
-                               [](const KernelRow& row) { return row.counted.has_value(); });
-  }
   const Shape& shape(std::uint32_t number) const { return (*shapes)[number]; }
 };
 

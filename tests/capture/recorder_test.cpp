@@ -74,12 +74,12 @@ Findings record(const FakeProc& proc, const std::array<std::vector<int>, 2>& pid
 }
 
 TEST(Recorder, SaysSoIfTheClockIsLowerWhileCountersAreSampled) {
-  const auto warnings = [](float sampled_mhz, unsigned reasons) {
+  const auto warnings = [](float sampled_mhz, unsigned reasons, int unsampled_ticks = 15) {
     FakeGpus gpus;
     Analyzer analyzer;
     Recorder recorder(gpus, {}, analyzer, 0);
     for (int tick = 1; tick < 30; ++tick) {
-      const bool is_sampled = tick > 15;
+      const bool is_sampled = tick > unsampled_ticks;
       gpus.readings[Channel::kIssue] = is_sampled ? 5 : kMissing;
       gpus.readings[Channel::kSmClock] = is_sampled ? sampled_mhz : 1980;
       gpus.readings.set(Channel::kClockReasons, is_sampled ? reasons : 0);
@@ -88,7 +88,9 @@ TEST(Recorder, SaysSoIfTheClockIsLowerWhileCountersAreSampled) {
     recorder.finish(6, {});
     return analyzer.finish().warnings;
   };
-  EXPECT_THAT(warnings(1400, 0), testing::Contains(HasSubstr("lower clock while counters")));
+  EXPECT_THAT(warnings(1400, 0), ElementsAre(HasSubstr("lower clock while counters")));
+  EXPECT_THAT(warnings(1400, 0, 0), ElementsAre(HasSubstr("under its boost clock")));
+  EXPECT_THAT(warnings(1980, 0, 0), ElementsAre());
   EXPECT_THAT(warnings(1980, 0), ElementsAre());
   EXPECT_THAT(warnings(1400, clock_reason::kPowerCap), ElementsAre());
 }

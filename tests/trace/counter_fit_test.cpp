@@ -25,8 +25,11 @@ class SampledLoop {
       : loop_(std::move(loop)) {
     launch();
     KernelTable table;
-    table.add(window(std::llround(from_s * 1e9), std::llround(to_s * 1e9)));
+    const std::int64_t from_ns = std::llround(from_s * 1e9);
+    bool has_window = false;
     for (const Event& event : events_) {
+      if (event.start_ns + event.duration_ns >= from_ns && !std::exchange(has_window, true))
+        table.add(window(from_ns, std::llround(to_s * 1e9)));
       table.add(event, std::nullopt);
       table.count(event);
     }
@@ -146,7 +149,7 @@ TEST(CounterFit, GivesNoFiguresForWhatItCannotTellApart) {
   Planted beside = planted_copy(300);
   beside.is_beside_last = true;
   const SampledLoop together({planted_product(), beside});
-  EXPECT_FALSE(together.trace.has_counters());
+  EXPECT_FALSE(together.trace.has_counters);
   EXPECT_EQ(together.row("copy").verdict.limiter(), Limiter::kUnknown);
   EXPECT_FALSE(SampledLoop({planted_product(), planted_copy(1.5)}).row("copy").counted);
 }
@@ -155,6 +158,12 @@ TEST(CounterFit, GivesNoneToAKernelThatNoWindowMet) {
   const SampledLoop loop({planted_product(50'000), planted_copy(50'000)}, 0.01, 0.03);
   EXPECT_NEAR(loop.counter("product", Counter::kTensor), 90, 0.5);
   EXPECT_FALSE(loop.row("copy").counted);
+}
+
+TEST(CounterFit, LaunchesBeforeTheFirstWindowAreInTheSameRow) {
+  const SampledLoop loop({planted_product(), planted_copy()}, 0.15, 0.2);
+  ASSERT_EQ(loop.trace.kernels.size(), 2);
+  EXPECT_NEAR(loop.counter("product", Counter::kTensor), 90, 1);
 }
 
 TEST(CounterFit, KeepsTheProblemsOfOneKernelAndGridApart) {

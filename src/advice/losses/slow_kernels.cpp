@@ -27,13 +27,8 @@ Suspects slow_kernels(const Scene& scene) {
            scene.shape(task).kind == EventKind::kKernel && group != trace->groups.end() &&
            group->second.verdict.limiter() == Limiter::kLatency;
   };
-  std::map<StackId, Indices> by_line;
-  for (const std::size_t i : scene.tasks_where(is_stalled))
-    by_line[scene.code.own_frame(scene.script.tasks[i].stack)].push_back(i);
-
   Suspects suspects;
-  for (const auto& line : by_line) {
-    const Indices& tasks = line.second;
+  for (const Indices& tasks : scene.tasks_by_line(is_stalled)) {
     Loss loss = scene.loss_of_tasks(LossKind::kSlowKernel, Cure::kRewriteKernel, tasks);
     if (!scene.matters(loss.evidence.time_ns)) continue;
     Mean share;

@@ -11,16 +11,12 @@ constexpr double kMostFilledShare = 0.3;
 }  // namespace
 
 Suspects small_grids(const Scene& scene) {
-  std::map<StackId, Indices> by_line;
-  for (const std::size_t i : scene.tasks_where([&](const Task& task) {
-         return task.use == Use::kCompute && task.duration_ns >= kShortestSmallGridNs &&
-                scene.filled_share(task) <= kMostFilledShare;
-       }))
-    by_line[scene.code.own_frame(scene.script.tasks[i].stack)].push_back(i);
-
+  const auto is_small = [&](const Task& task) {
+    return task.use == Use::kCompute && task.duration_ns >= kShortestSmallGridNs &&
+           scene.filled_share(task) <= kMostFilledShare;
+  };
   Suspects suspects;
-  for (const auto& line : by_line) {
-    const Indices& tasks = line.second;
+  for (const Indices& tasks : scene.tasks_by_line(is_small)) {
     Loss loss = scene.loss_of_tasks(LossKind::kUnderfilled, Cure::kWidenGrid, tasks);
     if (!scene.matters(loss.evidence.time_ns)) continue;
     // A library chooses its grids by the sizes that it is given.

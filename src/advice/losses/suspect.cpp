@@ -129,6 +129,16 @@ Indices Scene::tasks_where(const std::function<bool(const Task&)>& test) const {
   return found;
 }
 
+std::vector<Indices> Scene::tasks_by_line(const std::function<bool(const Task&)>& test) const {
+  std::map<StackId, Indices> by_line;
+  for (const std::size_t i : tasks_where(test))
+    by_line[code.own_frame(script.tasks[i].stack)].push_back(i);
+  std::vector<Indices> lines;
+  lines.reserve(by_line.size());
+  for (auto& [frame, tasks] : by_line) lines.push_back(std::move(tasks));
+  return lines;
+}
+
 Loss Scene::loss_at(LossKind kind, Cure cure, const StackWeights& weights) const {
   const StackId frame = code.covering_frame(weights);
   StackWeights through_line = weights;

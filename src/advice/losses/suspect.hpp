@@ -70,6 +70,8 @@ class Scene {
 
   Indices actions_where(const std::function<bool(std::size_t)>& test) const;
   Indices tasks_where(const std::function<bool(const Task&)>& test) const;
+  /// The same, with a list for each of the user's lines that launched any.
+  std::vector<Indices> tasks_by_line(const std::function<bool(const Task&)>& test) const;
 
   /// A loss on the line that covers those stacks.
   Loss loss_at(LossKind kind, Cure cure, const StackWeights& weights) const;

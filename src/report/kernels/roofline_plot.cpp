@@ -23,7 +23,8 @@ struct Dot {
 Dot dot_of(const KernelRow& row) {
   if (row.verdict.limiter() == Limiter::kCommunication) return {};
   if (row.profile) return {&row, row.profile->compute_pct, row.profile->readings[Channel::kDram]};
-  return {&row, row.roofline.compute_pct(), row.roofline.memory_pct()};
+  return {&row, std::max(row.roofline.compute_pct(), row.roofline.issue_pct()),
+          row.roofline.memory_pct()};
 }
 
 double across(double intensity) {

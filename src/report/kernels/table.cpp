@@ -56,14 +56,14 @@ Note summary(const Trace& trace) {
   if (trace.median_gap_s > 0)
     text += fmt::format(", with a median gap of {} before each", time_words(trace.median_gap_s));
   if (const Roofline& roofline = trace.roofline; roofline.flops > 0) {
-    text += fmt::format(". Over the whole {}, their products reach {:.3g} TFLOP/s",
-                        trace.spans_steps ? "of each step" : "trace",
-                        roofline.flops / trace.span_s / 1e12);
+    text +=
+        fmt::format(". Over the whole {}, their products reach {:.3g} TFLOP/s",
+                    trace.spans_steps ? "of each step" : "trace", roofline.tflop_s(trace.span_s));
     if (known(roofline.compute_s))
       text += fmt::format(", {:.0f}% of the peak", 100 * roofline.compute_s / trace.span_s);
   }
   if (is_profiled(trace) && trace.kernels.front().profile) text += ", each profiled alone";
-  if (trace.has_counters()) {
+  if (trace.has_counters) {
     double counted_s = 0;
     for (const KernelRow& row : trace.kernels) counted_s += row.counted ? row.seconds : 0;
     text += fmt::format(". {:.0f}% of that time has counters", 100 * counted_s / trace.kernel_s);
@@ -164,12 +164,12 @@ using Cells = std::vector<std::string>;
 
 /// The columns after the kernel's name.
 Cells last_titles(const Trace& trace) {
-  if (trace.has_counters()) return {"Limiter", "Headroom", "Energy"};
+  if (trace.has_counters) return {"Limiter", "Headroom", "Energy"};
   return {"Grid", "Waves", "Occupancy", is_profiled(trace) ? "Limiter" : "Gap"};
 }
 
 Cells last_cells(const KernelRow& row, const Trace& trace) {
-  if (trace.has_counters())
+  if (trace.has_counters)
     return {limiter_cell(row), headroom_cell(row, trace), joules_cell(row.energy_j)};
   return {
       grid_cell(row, trace.shape(row.shape)), waves_cell(row.fit), occupancy_cell(row.fit),
@@ -208,9 +208,9 @@ void add_kernel_table(Page& page, const Trace& trace, std::size_t most_rows) {
                     {right_aligned(with_commas(static_cast<double>(row.calls)), calls_width)},
                     {row.name}});
     for (const std::string& cell : last_cells(row, trace)) rows.back().push_back({cell});
-    if (share_of(row, trace) >= kNotableShare && notes.size() < kMostNotes &&
-        !brief_remark(row).empty())
-      notes.push_back({abridged(row.name, 48) + ":", brief_remark(row) + "."});
+    if (could_be_below(share_of(row, trace), kNotableShare) || notes.size() >= kMostNotes) continue;
+    if (const std::string said = brief_remark(row); !said.empty())
+      notes.push_back({abridged(row.name, 48) + ":", said + "."});
   }
   page.space();
   page.paragraph(summary(trace).lead, summary(trace).text);
@@ -218,7 +218,7 @@ void add_kernel_table(Page& page, const Trace& trace, std::size_t most_rows) {
     abridge_column(rows, 2);
     page.space();
     page.table(std::move(rows), 2);
-    if (trace.has_counters()) {
+    if (trace.has_counters) {
       page.paragraph(headroom_remark(trace), "", kDim);
     } else if (shows_several_grids(shown)) {
       page.paragraph(kSeveralGrids, "", kDim);
@@ -235,7 +235,7 @@ void add_kernel_table(Page& page, const Trace& trace, std::size_t most_rows) {
 
 void add_kernel_table(Markup& html, const Trace& trace, std::size_t most_rows) {
   const auto shown = std::span(trace.kernels).first(std::min(trace.kernels.size(), most_rows));
-  const bool counted = trace.has_counters();
+  const bool counted = trace.has_counters;
   html.note(summary(trace));
   const auto cells = [&](const KernelRow& row) {
     const Shape& shape = trace.shape(row.shape);

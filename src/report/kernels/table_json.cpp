@@ -18,9 +18,11 @@ void write_roofline(JsonWriter& json, const Roofline& roofline, double seconds) 
     json.key("time_us").number(1e6 * roofline.seconds, 3);
     json.key("flops").number(roofline.flops, 0);
     json.key("bytes").number(roofline.bytes, 0);
-    json.key("tflop_s").number(roofline.flops / seconds / 1e12, 3);
+    json.key("tflop_s").number(roofline.tflop_s(seconds), 3);
     json.key("compute_pct").number(100 * roofline.compute_s / seconds, 1);
     json.key("memory_pct").number(100 * roofline.memory_s / seconds, 1);
+    json.key("issue_pct")
+        .number(roofline.issue_s > 0 ? 100 * roofline.issue_s / seconds : kMissing, 1);
   });
 }
 

@@ -114,8 +114,7 @@ std::string action_words(const Advice& advice) {
                          evidence.occupancy_pct);
     case kProfileStalls:
       return "use `gpuwhy run --kernels --counters`, which measures each kernel, and the caches "
-             "and "
-             "special functions too";
+             "and special functions too";
     case kSeeStalledKernels:
       return "start with the kernels that have the most headroom, in the table of kernels";
     case kFindTheWait:
@@ -175,8 +174,7 @@ std::string action_words(const Advice& advice) {
     case kFreeTheClock:
       return fmt::format(
           "find out why the busy GPU is stuck at its idle clock, {:.0f}% under its top one: a "
-          "locked "
-          "clock, a laptop's battery, or a fault that a reset may clear",
+          "locked clock, a laptop's battery, or a fault that a reset may clear",
           100 * evidence.lost_clock_share);
     case kCheckCooling:
       return "have the cooling checked";
@@ -205,6 +203,10 @@ std::string action_words(const Advice& advice) {
       return "move fewer bytes, or reuse them from registers and shared memory";
     case kDoLessArithmetic:
       return "do less arithmetic, or use a narrower type";
+    case kPadSizes:
+      return "pad the product's sizes to multiples of 8";
+    case kCompileOperator:
+      return "try torch.compile, whose kernels know the sizes and so need fewer instructions";
     case kProfileOrCount:
       return "use `gpuwhy run --kernels --counters`, or profile the longest kernels with ncu";
     case kShowGraphs:

@@ -10,6 +10,8 @@
 namespace gpuwhy {
 namespace {
 
+constexpr const char* kShortLoads = "an odd size makes it load single elements, which fills L1";
+
 std::string roofline_words(const KernelRow& row) {
   const Roofline& roofline = row.roofline;
   const Limiter limiter = row.verdict.limiter();
@@ -17,8 +19,12 @@ std::string roofline_words(const KernelRow& row) {
   words += "by its sizes, ";
   if (roofline.compute_s > 0)
     words += fmt::format("{:.0f}% of the peak FLOP/s and ", roofline.compute_pct());
+  if (row.sized_cause == SizedCause::kInstructions)
+    words += fmt::format("{:.0f}% of the instructions that the SMs can issue and ",
+                         roofline.issue_pct());
   words += fmt::format("{:.0f}% of DRAM's bandwidth", roofline.memory_pct());
-  if (limiter == Limiter::kCompute && roofline.compute_pct() < 55)
+  if (row.sized_cause == SizedCause::kShortLoads) return words + "; " + kShortLoads;
+  if (row.sized_cause == SizedCause::kPowerLimit)
     return words + "; the card's power limit keeps it from its peak";
   return roofline.memory_pct() > 100 ? words + ", so its data stays in a cache" : words;
 }
@@ -73,6 +79,7 @@ std::string kernel_evidence(const KernelRow& row) {
   if (limiter != Limiter::kUnderfilled && row.counted) return counted_words(*row.counted);
   if (limiter != Limiter::kUnderfilled && known(row.roofline.memory_pct()))
     return roofline_words(row);
+  if (row.sized_cause == SizedCause::kShortLoads) return kShortLoads;
   if (row.verdict.confidence != Confidence::kMeasured || !row.profile ||
       limiter == Limiter::kUnderfilled)
     return grid_words(row.fit);

@@ -13,7 +13,9 @@ double share_of_nearest_limit(const KernelRow& row) {
   // Sizes give only the least that a kernel must do, so one that seems far off may not be.
   const Limiter limiter = row.verdict.limiter();
   if (limiter != Limiter::kCompute && limiter != Limiter::kMemory) return kMissing;
-  return nearer(row.roofline.compute_pct(), row.roofline.memory_pct());
+  if (row.sized_cause == SizedCause::kShortLoads) return kMissing;
+  return nearer(std::max(row.roofline.compute_pct(), row.roofline.issue_pct()),
+                row.roofline.memory_pct());
 }
 
 }  // namespace

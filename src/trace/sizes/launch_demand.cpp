@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/text.hpp"
+#include "trace/sizes/instructions.hpp"
 #include "trace/sizes/list_kernel.hpp"
 
 namespace gpuwhy {
@@ -80,11 +81,10 @@ void share_traffic(const Program& program, const HostEvent& demand, const Launch
   } else {
     for (LaunchDemand* launch : launches) launch->bytes = bytes * share_of(launch);
   }
-}
-
-/// The `bytes` of these operators count elements.
-bool takes_lists(std::string_view name) {
-  return name == "aten::cat" || has_any(name, {"_foreach_", "_fused_adam", "_fused_sgd"});
+  // With several launches, nothing tells which has how much of the operator's work.
+  if (launches.size() == 1)
+    launches[0]->instructions =
+        least_instructions(program.shapes[launches[0]->work->shape], demand);
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ std::vector<LaunchDemand> launch_demands(const Program& program, std::size_t dev
     const HostEvent& demand = program.host[index];
     if (demand.flops > 0) {
       share_product(program, demand, launches, classes);
-    } else if (takes_lists(program.names[demand.name])) {
+    } else if (demand.is_of_lists) {
       std::erase_if(launches, [&](const LaunchDemand* one) { return !lists[one->work->shape]; });
       share_by_time(launches, 0, static_cast<double>(demand.bytes));
       for (LaunchDemand* one : launches)

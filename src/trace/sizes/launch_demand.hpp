@@ -7,11 +7,12 @@
 
 namespace gpuwhy {
 
-/// Both figures are 0 where they are not known.
+/// The figures are 0 where they are not known.
 struct LaunchDemand {
   const GpuWork* work = nullptr;
   double flops = 0;
   double bytes = 0;
+  double instructions = 0;  ///< Of single threads.
   bool is_causal = false;
   bool is_floor = false;  ///< Its `bytes` follow from its grid, and may be far too few.
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "trace/sizes/kernel_arguments.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -12,26 +13,6 @@ constexpr double kChunkElements = 65'536;
 // The tensors of one launch, by the number of lists. With CUDA 13, PyTorch takes seven times that.
 constexpr auto kMostTensors = std::to_array<double>({110, 64, 48, 36, 30, 24});
 constexpr double kMoreTensorsInPyTorch = 7;
-
-/// The arguments of the first template whose name has `word`, up to any that is a template itself.
-std::vector<std::string_view> arguments_of(std::string_view name, std::string_view word) {
-  const std::size_t open = name.find('<', name.find(word));
-  if (open == name.npos) return {};
-  name.remove_prefix(open + 1);
-  return split(name.substr(0, name.find_first_of("<>")), ',');
-}
-
-/// Of the narrowest type among them.
-double narrowest_bytes(const std::vector<std::string_view>& arguments) {
-  double bytes = kMissing;
-  for (const std::string_view type : arguments) {
-    if (type == "double" || type == "long") bytes = std::fmin(bytes, 8);
-    if (type == "float" || type == "int") bytes = std::fmin(bytes, 4);
-    if (has_any(type, {"Half", "half", "BFloat16", "bfloat16"})) bytes = std::fmin(bytes, 2);
-    if (has_any(type, {"Float8", "fp8", "char"})) bytes = 1;
-  }
-  return bytes;
-}
 
 ListKernel concatenation(std::string_view name) {
   const std::vector<std::string_view> opaque = arguments_of(name, "OpaqueType");

@@ -8,12 +8,12 @@
 namespace gpuwhy {
 namespace {
 
-/// The launches of a row that have one limiter.
+/// The launches of a row that have one limiter, for one cause.
 struct RowPart {
   std::vector<const AlikeLaunches*> launches;
   Candidates candidates;
 };
-using RowParts = std::map<Limiter, RowPart>;
+using RowParts = std::map<std::pair<Limiter, SizedCause>, RowPart>;
 
 /// The table has a row for each name, and another for its small grids.
 using RowKey = std::pair<std::string_view, bool>;
@@ -42,8 +42,9 @@ KernelRow row_of_part(KernelRow row, const RowPart& part) {
 
 /// Of a very long trace only the end was kept, and what is missing stays as it was.
 void add_rows(KernelRow whole, const RowParts& parts, std::vector<KernelRow>& rows) {
-  for (const auto& [limiter, part] : parts) {
-    const KernelRow& row = rows.emplace_back(row_of_part(whole, part));
+  for (const auto& [key, part] : parts) {
+    KernelRow& row = rows.emplace_back(row_of_part(whole, part));
+    row.sized_cause = key.second;
     whole.calls -= std::min(row.calls, whole.calls);
     whole.seconds -= std::min(row.seconds, whole.seconds);
   }
@@ -56,9 +57,10 @@ void settle_rows(std::span<const AlikeLaunches> all, const GpuSpec& card, Trace&
   std::map<RowKey, RowParts> parts;
   for (const AlikeLaunches& alike : all) {
     const Shape& shape = trace.shape(alike.shape);
-    const Candidates candidates =
+    const auto [candidates, cause] =
         judge_roofline(alike, card, judge_launch(shape, alike.fit).candidates);
-    RowPart& part = parts[{shape.name, leaves_most_sms_empty(alike.fit)}][candidates.only()];
+    RowPart& part =
+        parts[{shape.name, leaves_most_sms_empty(alike.fit)}][{candidates.only(), cause}];
     part.launches.push_back(&alike);
     part.candidates.add(candidates);
   }

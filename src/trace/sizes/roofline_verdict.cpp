@@ -1,9 +1,9 @@
 #include "trace/sizes/roofline_verdict.hpp"
 
 #include <algorithm>
-#include <gpuwhy/detail/counter_rules.hpp>
 
 #include "model/architecture.hpp"
+#include "trace/launch_verdict.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -44,21 +44,34 @@ bool never_gets_going(const AlikeLaunches& launches) {
   return most_busy_pct < detail::kSaturatedPct;
 }
 
+/// With an odd size, a product in 16 bits loads each element alone. L1 then works several times as
+/// long as the tensor cores.
+bool loads_single_elements(const AlikeLaunches& launches) {
+  return launches.kernel.short_load_bytes == 2 && launches.fit.sm_share() == 1;
+}
+
+/// Empty if its arithmetic and its instructions are near no limit.
+std::optional<SizedCause> limit_in_sms(const AlikeLaunches& launches, const GpuSpec& card) {
+  if (launches.roofline.compute_pct() >= kComputeBoundPct) return SizedCause::kPeaks;
+  if (launches.roofline.issue_pct() >= detail::kSaturatedPct) return SizedCause::kInstructions;
+  if (computes_at_power_limit(launches, card)) return SizedCause::kPowerLimit;
+  return std::nullopt;
+}
+
 }  // namespace
 
-Candidates judge_roofline(const AlikeLaunches& launches, const GpuSpec& card, Candidates open) {
-  using enum Limiter;
-  if (open.only() != kUnknown) return open;
-  const double compute_pct = launches.roofline.compute_pct();
-  const double memory_pct = launches.roofline.memory_pct();
-  const bool computes = compute_pct >= kComputeBoundPct || computes_at_power_limit(launches, card);
+SizedVerdict judge_roofline(const AlikeLaunches& launches, const GpuSpec& card, Candidates open) {
+  if (open.only() != Limiter::kUnknown) return {open};
+  const Roofline& roofline = launches.roofline;
+  const Candidates nearer =
+      nearer_limit(std::max(roofline.compute_pct(), roofline.issue_pct()), roofline.memory_pct());
+  if (const std::optional<SizedCause> cause = limit_in_sms(launches, card))
+    return {nearer, nearer.has(Limiter::kCompute) ? *cause : SizedCause::kPeaks};
   // This comes before memory, since so few bytes stay in the cache.
-  if (!computes && never_gets_going(launches))
-    return {launches.fit.sm_share() < 0.7 ? kUnderfilled : kLatency};
-  if (!computes && could_be_below(memory_pct, kMemoryBoundPct)) return open;
-  if (std::abs(compute_pct - memory_pct) < 10 && std::max(compute_pct, memory_pct) < 80)
-    return {kCompute, kMemory};
-  return {compute_pct > memory_pct ? kCompute : kMemory};
+  if (never_gets_going(launches)) return {{stalled_on(launches.fit)}};
+  if (roofline.memory_pct() >= kMemoryBoundPct) return {nearer};
+  if (loads_single_elements(launches)) return {{Limiter::kMemory}, SizedCause::kShortLoads};
+  return {open};
 }
 
 }  // namespace gpuwhy

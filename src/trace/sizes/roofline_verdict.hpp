@@ -22,7 +22,12 @@ struct AlikeLaunches {
   double mean_s() const { return seconds / static_cast<double>(calls); }
 };
 
+struct SizedVerdict {
+  Candidates candidates;
+  SizedCause cause = SizedCause::kPeaks;
+};
+
 /// Narrows what the kernel's name and grid leave `open`.
-Candidates judge_roofline(const AlikeLaunches& launches, const GpuSpec& card, Candidates open);
+SizedVerdict judge_roofline(const AlikeLaunches& launches, const GpuSpec& card, Candidates open);
 
 }  // namespace gpuwhy

@@ -291,5 +291,62 @@ class Verdicts(RooflineCase):
         self.assertEqual(limiters, ["unknown", "latency", "underfilled"])
 
 
+class Instructions(RooflineCase):
+    STRIDED = (
+        "void at::native::elementwise_kernel<128, 4, at::native::gpu_kernel_impl_nocast<F> >()"
+    )
+    HEADS = (8, 16, 1024, 128)
+    PLAIN, TURNED = (2_097_152, 131_072, 128, 1), (2_097_152, 128, 2048, 1)
+
+    def row(self, name, sizes, length_us, kernel, blocks, threads, **args):
+        made = MadeUpTrace()
+        with operator(made, name, sizes, **args):
+            launch(made, length_us, kernel, blocks, block=[threads, 1, 1])
+        return self.report(made)["kernels"][0]
+
+    def strided(self, name, sizes, strides, length_us=50):
+        given = {"Input Strides": strides} if strides else {}
+        return self.row(name, sizes, length_us, self.STRIDED, 32768, 128, **given)
+
+    def test_an_element_costs_more_for_each_axis_that_cannot_be_merged(self):
+        for name, sizes, strides, instructions in (
+            ("copy_", [self.HEADS] * 2, [self.PLAIN, self.TURNED], 66),
+            ("neg", [self.HEADS], [self.TURNED], 33),
+            ("mul", [self.HEADS, [1024, 128]], [self.TURNED, [128, 1]], 83),
+            ("mul", [self.HEADS, [1024, 128]], [self.PLAIN, [128, 1]], 56),
+            ("add", [[128], self.HEADS], None, 56),
+            ("add", [self.HEADS, [8, 1, 1024, 1]], None, 83),
+        ):
+            peak = 50e-6 * 132 * 128 * 1980e6
+            found = self.strided(name, sizes, strides)["roofline"]["issue_pct"]
+            self.assertAlmostEqual(found, 100 * instructions * 2**24 / peak, delta=0.1, msg=sizes)
+
+    def test_near_the_rate_of_issue_they_are_the_limit(self):
+        copy = ("copy_", [self.HEADS] * 2, [self.PLAIN, self.TURNED])
+        row = self.strided(*copy, length_us=48)
+        self.assertEqual(row["limiter"], "compute")
+        self.assertIn("69% of the instructions", row["evidence"])
+        self.assertIn("torch.compile", row["advice"])
+        self.assertEqual(self.strided(*copy, length_us=60)["limiter"], "unknown")
+
+    def test_a_softmax_of_short_rows_spends_them_on_its_reductions(self):
+        kernel = "void at::native::cunn_SoftMaxForward<8, c10::BFloat16, float, Epilogue>()"
+        row = self.row("_softmax", [[20_000, 3001]], 380, kernel, 20_000, 1024)
+        self.assertEqual((row["limiter"], round(row["roofline"]["memory_pct"])), ("compute", 19))
+        other = self.row("_softmax", [[20_000, 3001]], 380, "own_softmax", 20_000, 1024)
+        self.assertEqual((other["limiter"], other["roofline"]["issue_pct"]), ("unknown", None))
+
+    def test_a_product_that_loads_single_elements_is_held_up_by_l1(self):
+        def product(alignment, blocks=1000):
+            kernel = f"cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align{alignment}"
+            return self.kernel("mm", [[4097, 4097]] * 2, 1200, kernel=kernel, blocks=blocks)
+
+        row = product(1)
+        self.assertEqual((row["limiter"], row["headroom_pct"]), ("memory", None))
+        self.assertIn("fills L1", row["evidence"])
+        self.assertIn("multiples of 8", row["advice"])
+        self.assertEqual({product(8)["limiter"], product(1, blocks=120)["limiter"]}, {"unknown"})
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -79,7 +79,7 @@ OperatorDemand demand_by_name(const TorchFields& fields) {
   if (name == "aten::convolution_backward") return convolution_backward(OperatorInputs(fields));
   if (name.starts_with("aten::_scaled_dot_product_") && !name.ends_with("_math"))
     return attention(OperatorInputs(fields), name);
-  return {0, traffic_bytes(fields)};
+  return traffic_of(fields);
 }
 
 }  // namespace

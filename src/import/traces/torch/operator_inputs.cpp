@@ -48,6 +48,10 @@ OperatorInputs::OperatorInputs(const TorchFields& fields)
 
 Sizes OperatorInputs::sizes(std::size_t input) const { return sizes_in(item_of(sizes_, input)); }
 
+Sizes OperatorInputs::strides(std::size_t input) const {
+  return sizes_in(item_of(strides_, input));
+}
+
 double OperatorInputs::size(std::size_t input, std::size_t from_end) const {
   const Sizes all = sizes(input);
   return from_end <= all.size() ? all[all.size() - from_end] : kMissing;
@@ -73,7 +77,7 @@ double OperatorInputs::width(std::size_t input) const {
 double OperatorInputs::bytes(std::size_t input) const {
   Sizes all = sizes(input);
   if (all.empty()) return 0;
-  const Sizes strides = sizes_in(item_of(strides_, input));
+  const Sizes strides = this->strides(input);
   for (std::size_t i = 0; i < std::min(all.size(), strides.size()); ++i) {
     if (strides[i] == 0) all[i] = std::min(all[i], 1.0);
   }

@@ -23,6 +23,8 @@ class OperatorInputs {
   std::size_t count() const { return types_.size(); }
   /// Empty for a number, and for a list of tensors.
   Sizes sizes(std::size_t input) const;
+  /// Empty too in older traces.
+  Sizes strides(std::size_t input) const;
   /// Counted from the last, which is 1.
   double size(std::size_t input, std::size_t from_end) const;
   double elements(std::size_t input) const;

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "import/traces/torch/operator_inputs.hpp"
+#include "import/traces/torch/operator_axes.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -91,6 +91,14 @@ double pass_bytes(const OperatorInputs& inputs, const Pass& pass) {
   return passed + width * broadcast_elements(inputs, pass.inputs);
 }
 
+OperatorDemand pass_demand(const OperatorInputs& inputs, const Pass& pass) {
+  OperatorDemand demand{.bytes = pass_bytes(inputs, pass),
+                        .axes = looped_axes(inputs, pass.inputs),
+                        .tensors = pass.output == Output::kSmall ? 0U : 1U};
+  for (std::size_t i = 0; i < pass.inputs; ++i) demand.tensors += inputs.elements(i) > 0 ? 1 : 0;
+  return demand;
+}
+
 /// What is picked out of a table is read once at most, however often it is picked.
 double picked_bytes(const OperatorInputs& inputs, std::size_t indices, double elements) {
   const double written = elements * inputs.width(0);
@@ -139,22 +147,8 @@ double compiled_bytes(const OperatorInputs& inputs, bool reduces) {
   return total;
 }
 
-}  // namespace
-
-double traffic_bytes(const TorchFields& fields) {
-  constexpr std::string_view kNamespace = "aten::";
-  std::string_view name = fields.name;
-  if (name.starts_with("triton_poi_")) return compiled_bytes(OperatorInputs(fields), false);
-  if (name.starts_with("triton_red_") || name.starts_with("triton_per_"))
-    return compiled_bytes(OperatorInputs(fields), true);
-  if (name.starts_with(kNamespace)) {
-    name.remove_prefix(kNamespace.size());
-  } else if (!name.starts_with("_C::")) {  // Those are vLLM's.
-    return 0;
-  }
-  if (const Pass* pass = pass_of(name)) return pass_bytes(OperatorInputs(fields), *pass);
-  if (name == "cat" || has_any(name, {"_foreach_", "_fused_adam", "_fused_sgd"}))
-    return OperatorInputs(fields).listed_elements(0);
+/// Of operators that read only a part of a tensor, or write one of another size.
+double reshaping_bytes(const TorchFields& fields, std::string_view name) {
   if (name == "index_select") return selected_bytes(OperatorInputs(fields));
   if (name == "gather") {
     const OperatorInputs inputs(fields);
@@ -166,6 +160,26 @@ double traffic_bytes(const TorchFields& fields) {
   if (name == "upsample_nearest2d" || name == "upsample_bilinear2d")
     return resized_bytes(OperatorInputs(fields));
   return 0;
+}
+
+}  // namespace
+
+OperatorDemand traffic_of(const TorchFields& fields) {
+  constexpr std::string_view kNamespace = "aten::";
+  std::string_view name = fields.name;
+  if (name.starts_with("triton_poi_"))
+    return {.bytes = compiled_bytes(OperatorInputs(fields), false)};
+  if (name.starts_with("triton_red_") || name.starts_with("triton_per_"))
+    return {.bytes = compiled_bytes(OperatorInputs(fields), true)};
+  if (name.starts_with(kNamespace)) {
+    name.remove_prefix(kNamespace.size());
+  } else if (!name.starts_with("_C::")) {  // Those are vLLM's.
+    return {};
+  }
+  if (const Pass* pass = pass_of(name)) return pass_demand(OperatorInputs(fields), *pass);
+  if (name == "cat" || has_any(name, {"_foreach_", "_fused_adam", "_fused_sgd"}))
+    return {.bytes = OperatorInputs(fields).listed_elements(0), .is_of_lists = true};
+  return {.bytes = reshaping_bytes(fields, name)};
 }
 
 }  // namespace gpuwhy

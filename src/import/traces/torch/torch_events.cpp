@@ -116,6 +116,9 @@ void add_host_event(const TorchFields& fields, HostEventKind kind, TraceBuilder&
   event.bytes = bytes_or_zero(demand.bytes);
   event.flops = demand.flops;
   event.is_causal = demand.is_causal;
+  event.is_of_lists = demand.is_of_lists;
+  event.axes = static_cast<std::uint8_t>(demand.axes);
+  event.tensors = static_cast<std::uint8_t>(demand.tensors);
   trace.add(fields.name, span_of(fields), event);
 }
 

@@ -1,0 +1,26 @@
+#include "trace/sizes/kernel_arguments.hpp"
+
+#include "base/text.hpp"
+#include "model/readings.hpp"
+
+namespace gpuwhy {
+
+std::vector<std::string_view> arguments_of(std::string_view name, std::string_view word) {
+  const std::size_t open = name.find('<', name.find(word));
+  if (open == name.npos) return {};
+  name.remove_prefix(open + 1);
+  return split(name.substr(0, name.find_first_of("<>")), ',');
+}
+
+double narrowest_bytes(const std::vector<std::string_view>& arguments) {
+  double bytes = kMissing;
+  for (const std::string_view type : arguments) {
+    if (type == "double" || type == "long") bytes = std::fmin(bytes, 8);
+    if (type == "float" || type == "int") bytes = std::fmin(bytes, 4);
+    if (has_any(type, {"Half", "half", "BFloat16", "bfloat16"})) bytes = std::fmin(bytes, 2);
+    if (has_any(type, {"Float8", "fp8", "char"})) bytes = 1;
+  }
+  return bytes;
+}
+
+}  // namespace gpuwhy
