@@ -30,8 +30,8 @@ class Limits:
 
 # Just above the figures of docs/measurements.md. The logs are fixed, so there is no noise to allow.
 LIMITS = {
-    "h100": Limits(22, median_pct=6, mean_pct=26, worst_pct=170, worst_memory_bound_pct=10),
-    "h200": Limits(31, median_pct=8, mean_pct=25.5, worst_pct=200, worst_memory_bound_pct=33),
+    "h100": Limits(22, median_pct=7, mean_pct=27, worst_pct=180, worst_memory_bound_pct=12),
+    "h200": Limits(31, median_pct=7, mean_pct=23, worst_pct=185, worst_memory_bound_pct=31),
 }
 
 

@@ -80,6 +80,7 @@ class EmptyFolder(CheckCase):
             "power_split": "survey.dmon.txt cannot be opened",
             "kernels.counters": "has no recordings",
             "kernels.energy": "workloads.gpuwhy",
+            "kernels.sizes": "has no traces",
             "meter": "README.md",
             "public_logs": "README.md",
             "cluster.oracle": "no steps to replay",
@@ -253,11 +254,17 @@ class Kernels(CheckCase):
         self.assert_fails(done, "of the long launches'")
 
     def test_the_built_in_model_and_the_kernels_joules_keep_their_measured_errors(self):
-        line = ["kernels.energy", GPUWHY, self.COUNTERS / "h200"]
-        self.assert_passes(self.check(*line, MOST_MEAN_PCT=8, MOST_KERNEL_PCT=17.5))
-        self.assert_fails(
-            self.check(*line, MOST_MEAN_PCT=5, MOST_KERNEL_PCT=5), "the model is", "dram is"
-        )
+        for gpu in "h100", "h200":
+            line = ["kernels.energy", GPUWHY, self.COUNTERS / f"energy-{gpu}"]
+            self.assert_passes(self.check(*line))
+        done = self.check(*line, MOST_MEAN_PCT=4, MOST_KERNEL_PCT=5)
+        self.assert_fails(done, "the model is", "latency is")
+
+    def test_verdicts_from_sizes_keep_their_measured_agreement(self):
+        self.assert_passes(self.check("kernels.sizes", GPUWHY, DATA / "sizes", LEAST_SHARE=0.85))
+        change = "for row in part['kernels']: row['limiter'] = 'memory'"
+        done = self.check("kernels.sizes", self.altered("gpus", change), DATA / "sizes")
+        self.assert_fails(done, "operators: only")
 
 
 class Meter(CheckCase):

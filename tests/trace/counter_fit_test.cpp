@@ -161,7 +161,7 @@ TEST(CounterFit, GivesNoneToAKernelThatNoWindowMet) {
 }
 
 TEST(CounterFit, LaunchesBeforeTheFirstWindowAreInTheSameRow) {
-  const SampledLoop loop({planted_product(), planted_copy()}, 0.15, 0.2);
+  const SampledLoop loop({planted_product(), planted_copy(200)}, 0.15, 0.2);
   ASSERT_EQ(loop.trace.kernels.size(), 2);
   EXPECT_NEAR(loop.counter("product", Counter::kTensor), 90, 1);
 }

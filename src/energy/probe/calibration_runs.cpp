@@ -30,17 +30,17 @@ std::vector<Mix> mixes(int sm) {
           {{tensor, 0.45}},
           // Packed FP16 multiply-adds count in the tensor pipe too, and would spoil its term.
           {{"add.f16", 0.7}},
-          // A pipe's counter cannot tell its cheap instructions from its dear ones, so both count.
-          {{"add.f32", 1}},
-          {{"add.f64", 0.7}},
           {{"read.dram", 0.3}, {"write.dram", 0.2}},
           {{"fma.rn.f32", 0.4}, {"read.dram", 0.6}},
           {{tensor, 0.5}, {"read.dram", 0.5}}};
 }
 
-/// GPM has no counter for these.
-std::vector<Mix> mixes_in_caches() {
-  return {{{"read.l2", 0.9}},
+/// GPM has no counter for the caches. Its terms for FP32 and FP64 must stand in for the traffic of
+/// real arithmetic there, so only with those counters do the cheap additions count too.
+std::vector<Mix> mixes_with_caches() {
+  return {{{"add.f32", 1}},
+          {{"add.f64", 0.7}},
+          {{"read.l2", 0.9}},
           {{"sin.approx.f32", 1}},
           {{"read.l1", 0.7}},
           {{"read.shared", 0.6}},
@@ -83,7 +83,7 @@ energy::Calibration run_calibration(Rig& rig, double seconds, const Progress& pr
   std::vector<Mix> all = mixes(rig.sm());
   const std::size_t seen_by_gpm = all.size();
   const Expected<void> with_caches = rig.open_cache_counters();
-  if (with_caches) std::ranges::copy(mixes_in_caches(), std::back_inserter(all));
+  if (with_caches) std::ranges::copy(mixes_with_caches(), std::back_inserter(all));
   std::vector<energy::CalibrationLoad> loads;
   std::vector<energy::Steady> rests;
   warm_up(rig, 0.6);  // The model is too coarse to gain from more.

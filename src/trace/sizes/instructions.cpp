@@ -12,12 +12,13 @@ struct RowKernel {
   std::string_view name;
   double for_thread = 0;  ///< Its part in the reductions.
   double for_element = 0;
+  double more_for_rest = 0;  ///< For each element that is left over from loads of 16 bytes.
 };
 
 constexpr auto kRowKernels = std::to_array<RowKernel>({
     {"softmax_warp_forward<", 100, 33},
     {"cunn_SoftMaxForwardReg<", 70, 58},
-    {"cunn_SoftMaxForward<", 300, 35},
+    {"cunn_SoftMaxForward<", 220, 36, 20},
     {"vectorized_layer_norm_kernel<", 230, 26},
 });
 
@@ -33,8 +34,10 @@ double of_strided_kernel(const Shape& shape, const HostEvent& demand) {
 double of_row_kernel(const RowKernel& kernel, const Shape& shape, const HostEvent& demand) {
   const double width = narrowest_bytes(arguments_of(shape.name, kernel.name));
   const double elements = static_cast<double>(demand.bytes) / (2 * width);  // In, and out.
-  return kernel.for_thread * volume(shape.grid) * volume(shape.block) +
-         kernel.for_element * elements;
+  const double threads = volume(shape.grid) * volume(shape.block);
+  const double each = elements / threads;
+  return threads * (kernel.for_thread + kernel.for_element * each +
+                    kernel.more_for_rest * std::fmod(each, 16 / width));
 }
 
 }  // namespace

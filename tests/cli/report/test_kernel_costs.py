@@ -53,21 +53,27 @@ class KernelCosts(Case):
                 row["step_gain_ms"], in_step_ms * row["headroom_pct"] / 100, delta=0.04
             )
 
+    def test_a_stalled_kernels_range_holds_what_its_mended_twin_saved(self):
+        loss = self.explain(COUNTERS / "cupy_thin_grid.gpuwhy")["losses"][0]
+        self.assertEqual((loss["kind"], loss["line"]), ("slow_kernel", 16))
+        saved_pct = 100 * (1 - 0.513 / 1.117)  # The twins' steps, in ms.
+        self.assertTrue(loss["low_pct"] < saved_pct < loss["high_pct"], loss)
+
     def test_without_counters_no_kernel_or_line_has_joules(self):
         report = self.explain(DATA / "formats" / "version-1-lines.gpuwhy")
         rows = report["lines"] + report["gpus"][0]["kernels"]
         self.assertEqual({row["energy_j"] for row in rows}, {None})
 
     def test_work_in_a_cache_or_in_special_functions_is_no_latency(self):
-        [gpu] = self.explain(COUNTERS / "h200" / "alone.gpuwhy")["gpus"]
+        [gpu] = self.explain(COUNTERS / "energy-h200" / "alone.gpuwhy")["gpus"]
         work = [(p["limiter"], p["evidence"]) for p in gpu["phases"] if p["limiter"] != "idle"]
         self.assertEqual(
-            work[-2:],
-            [("memory", "L2 85%, DRAM 0%"), ("compute", "special functions 98%, DRAM 0%")],
+            work[4:6],
+            [("memory", "L2 86%, DRAM 0%"), ("compute", "special functions 99%, DRAM 0%")],
         )
 
     def test_fit_goes_kernel_by_kernel_to_the_h200s_real_speed(self):
-        # The H200's steps a second are in its workloads.truth.csv.
+        # Steps a second: of an H200, and of the recorded H100.
         for name, real in (("resnet50", 18.169 / 15.32), ("transformer", 69.093 / 62.47)):
             done = self.gpuwhy(
                 "fit", COUNTERS / "h100" / f"{name}.gpuwhy", "--gpu", "H200 SXM", "--json"

@@ -1,6 +1,6 @@
-"""One step of work for checks.gpu.sizes, traced with shapes, or else for ncu to profile.
+"""One step of work for checks.gpu.sizes.record, traced with shapes, or else for ncu to profile.
 
-python -m checks.gpu.sized_work operators|models [TRACE]
+python -m checks.gpu.sizes.work operators|models [TRACE]
 """
 
 import functools

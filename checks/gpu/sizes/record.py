@@ -1,6 +1,6 @@
 """Traces PyTorch's operators and some models with shapes, and profiles the same launches with ncu.
 
-    python -m checks.gpu.sizes FOLDER
+    python -m checks.gpu.sizes.record FOLDER
 
 Needs a GPU and transformers, and takes three minutes. checks.kernels.sizes scores FOLDER.
 """
@@ -16,7 +16,7 @@ def main() -> None:
     folder = Path(sys.argv[1]).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     for name in "operators", "models":
-        line = [sys.executable, "-m", "checks.gpu.sized_work", name]
+        line = [sys.executable, "-m", "checks.gpu.sizes.work", name]
         subprocess.run([*line, folder / f"{name}.json.gz"], check=True)
         print(f"{name}: ncu took {profile(line, folder / f'{name}.ncu.csv'):.0f} s", flush=True)
 
