@@ -2,7 +2,7 @@
 
     python -m checks.gpu.exporter build/gpuwhy FOLDER [COMMAND...]
 
-Needs a Hopper or later GPU, and takes two and a half minutes. A COMMAND in place of the built-in ones must run
+Needs a Hopper or later GPU, and takes 2.5 minutes. A COMMAND in place of the built-in ones must run
 steady work for 20 s or more.
 """
 

@@ -2,7 +2,8 @@
 
     python -m checks.kernels.sizes build/gpuwhy FOLDER
 
-FOLDER is what checks.gpu.sizes.record wrote: NAME.json.gz and NAME.ncu.csv.gz, with the same launches.
+FOLDER is what checks.gpu.sizes.record wrote: NAME.json.gz and NAME.ncu.csv.gz, with the same
+launches.
 """
 
 import gzip
