@@ -13,7 +13,7 @@
 namespace gpuwhy::alert {
 namespace {
 
-constexpr std::size_t kBatchJobs = 1024;
+constexpr std::size_t kBatchJobs = 4096;
 constexpr std::size_t kBatchBytes = 1 << 22;
 constexpr int kMostDaysBefore = 60;
 constexpr unsigned kMostThreads = 6;  // Reading sacct's rows keeps about this many busy.

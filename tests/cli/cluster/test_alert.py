@@ -41,8 +41,8 @@ class Report(Site):
     def test_a_job_on_every_threshold_is_flagged_whatever_its_length(self):
         self.configure(util_thres_pct=70, util_minus_sm_pct=50, sm_thres_pct=20, min_run_time=60)
         on_the_line = ({"util": 0.7, "sm": 0.2},)
-        self.jobs(*(flagged(n, hours=1 + 37 * n / 3600, work=on_the_line) for n in range(3000)))
-        self.assertEqual(self.entry()["users"][0]["job_ids"], [str(n) for n in range(3000)][::-1])
+        self.jobs(*(flagged(n, hours=1 + 37 * n / 3600, work=on_the_line) for n in range(9000)))
+        self.assertEqual(self.entry()["users"][0]["job_ids"], [str(n) for n in range(9000)][::-1])
 
     def test_bad_summaries_are_counted_and_the_rest_go_on(self):
         bomb = "JS1:" + base64.b64encode(gzip.compress(b" " * (1 << 26))).decode()
