@@ -66,8 +66,7 @@ struct HostEvent {
   bool backward = false;        ///< Made by autograd. Its stack is then that of the forward line.
   bool is_causal = false;       ///< Attention that may leave out half of its `flops`.
   bool is_of_lists = false;     ///< An operator whose `bytes` count elements.
-  std::uint8_t axes =
-      0;  ///< These two for an elementwise operator: its loops, and what they index.
+  std::uint8_t axes = 0;        ///< These two for an elementwise operator's loops.
   std::uint8_t tensors = 0;
   std::uint64_t bytes = 0;  ///< These two also for a profiler's operator, if its sizes tell them.
   double flops = 0;

@@ -125,7 +125,11 @@ void KernelTable::merge_lengths() {
 }
 
 void KernelTable::store(const Device& device, Trace& trace) {
-  has_windows_ ? add_groups(device, trace) : merge_lengths();
+  if (has_windows_) {
+    add_groups(device, trace);
+  } else {
+    merge_lengths();
+  }
   struct Gathered {
     KernelRow row;
     Entry sum;

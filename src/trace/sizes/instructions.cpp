@@ -40,15 +40,20 @@ double of_row_kernel(const RowKernel& kernel, const Shape& shape, const HostEven
                     kernel.more_for_rest * std::fmod(each, 16 / width));
 }
 
+double by_name(const Shape& shape, const HostEvent& demand) {
+  if (contains(shape.name, "at::native::elementwise_kernel<"))
+    return of_strided_kernel(shape, demand);
+  for (const RowKernel& kernel : kRowKernels) {
+    if (contains(shape.name, kernel.name)) return of_row_kernel(kernel, shape, demand);
+  }
+  return 0;
+}
+
 }  // namespace
 
 double least_instructions(const Shape& shape, const HostEvent& demand) {
-  if (contains(shape.name, "at::native::elementwise_kernel<"))
-    return or_else(of_strided_kernel(shape, demand), 0);
-  for (const RowKernel& kernel : kRowKernels) {
-    if (contains(shape.name, kernel.name)) return or_else(of_row_kernel(kernel, shape, demand), 0);
-  }
-  return 0;
+  const double count = by_name(shape, demand);
+  return is_between(count, 0, 1e20) ? count : 0;
 }
 
 }  // namespace gpuwhy
