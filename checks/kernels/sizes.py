@@ -41,10 +41,8 @@ def is_same(launch: Json, profiled: Launch) -> bool:
 
 def faults(gpuwhy: str, trace: Path) -> list[str]:
     name = trace.name.removesuffix(".json.gz")
-    ours, theirs = (
-        judged_launches(gpuwhy, trace),
-        launches_in(trace.with_name(f"{name}.ncu.csv.gz")),
-    )
+    ours = judged_launches(gpuwhy, trace)
+    theirs = launches_in(trace.with_name(f"{name}.ncu.csv.gz"))
     pairs = list(zip(ours, theirs, strict=False))
     if len(ours) != len(theirs) or not all(is_same(own[0], twin) for own, twin in pairs):
         return [f"{name}: ncu saw other launches than the trace has"]

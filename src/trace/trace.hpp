@@ -2,6 +2,7 @@
 
 // What one GPU's kernels and copies came to.
 
+#include <algorithm>
 #include <gpuwhy/limiter.hpp>
 #include <memory>
 
@@ -25,6 +26,8 @@ struct Roofline {
   double compute_pct() const { return 100 * compute_s / seconds; }
   double memory_pct() const { return 100 * memory_s / seconds; }
   double issue_pct() const { return 100 * issue_s / seconds; }
+  /// The nearer of the two limits in the SMs.
+  double in_sms_pct() const { return std::max(compute_pct(), issue_pct()); }
   double tflop_s(double in_s) const { return flops / in_s / 1e12; }
 
   void add(const Roofline& other, double times = 1) {

@@ -23,8 +23,7 @@ struct Dot {
 Dot dot_of(const KernelRow& row) {
   if (row.verdict.limiter() == Limiter::kCommunication) return {};
   if (row.profile) return {&row, row.profile->compute_pct, row.profile->readings[Channel::kDram]};
-  return {&row, std::max(row.roofline.compute_pct(), row.roofline.issue_pct()),
-          row.roofline.memory_pct()};
+  return {&row, row.roofline.in_sms_pct(), row.roofline.memory_pct()};
 }
 
 double across(double intensity) {

@@ -14,8 +14,7 @@ double share_of_nearest_limit(const KernelRow& row) {
   const Limiter limiter = row.verdict.limiter();
   if (limiter != Limiter::kCompute && limiter != Limiter::kMemory) return kMissing;
   if (row.sized_cause == SizedCause::kShortLoads) return kMissing;
-  return nearer(std::max(row.roofline.compute_pct(), row.roofline.issue_pct()),
-                row.roofline.memory_pct());
+  return nearer(row.roofline.in_sms_pct(), row.roofline.memory_pct());
 }
 
 }  // namespace

@@ -63,8 +63,7 @@ std::optional<SizedCause> limit_in_sms(const AlikeLaunches& launches, const GpuS
 SizedVerdict judge_roofline(const AlikeLaunches& launches, const GpuSpec& card, Candidates open) {
   if (open.only() != Limiter::kUnknown) return {open};
   const Roofline& roofline = launches.roofline;
-  const Candidates nearer =
-      nearer_limit(std::max(roofline.compute_pct(), roofline.issue_pct()), roofline.memory_pct());
+  const Candidates nearer = nearer_limit(roofline.in_sms_pct(), roofline.memory_pct());
   if (const std::optional<SizedCause> cause = limit_in_sms(launches, card))
     return {nearer, nearer.has(Limiter::kCompute) ? *cause : SizedCause::kPeaks};
   // This comes before memory, since so few bytes stay in the cache.
