@@ -17,8 +17,10 @@ gpuwhy_standin(cuda cuda 1)
 target_sources(standin_cuda PRIVATE standin/simulation.cpp)
 gpuwhy_standin(powered cuda 1)
 set_target_properties(standin_powered PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin/powered)
-# Its clock may be called before ASan has started.
+gpuwhy_standin(clock clock 1)
+# Their clocks may be called before ASan has started.
 target_compile_options(standin_powered PRIVATE -fno-sanitize=all)
+target_compile_options(standin_clock PRIVATE -fno-sanitize=all)
 gpuwhy_standin(cupti cupti 13 standin_cuda)
 target_sources(standin_cupti PRIVATE standin/cupti_sampling.cpp)
 add_executable(cuda_program standin/program.cpp)
@@ -35,7 +37,7 @@ set_target_properties(user_benchmarks PROPERTIES CXX_STANDARD 17)
 target_include_directories(user_benchmarks PRIVATE bench/user)
 target_compile_options(user_benchmarks PRIVATE -O0)
 target_link_libraries(user_benchmarks PRIVATE standin_cuda)
-add_custom_target(standins DEPENDS standin_nvml standin_powered cuda_program
+add_custom_target(standins DEPENDS standin_nvml standin_powered standin_clock cuda_program
                   native_program native_program_stripped user_benchmarks)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)

@@ -15,6 +15,14 @@ def median(row, key):
 
 
 class BenchCase(Case):
+    def environment(self, nvml="", **variables):
+        """With a clock that the machine's load cannot move, so that a seed gives one result."""
+        clock = {
+            "LD_PRELOAD": str(BUILD / "standin" / "libclock.so.1"),
+            "ASAN_OPTIONS": "verify_asan_link_order=0",
+        }
+        return super().environment(nvml, **clock, **variables)
+
     def user(self, *arguments, env=None, nvml=NO_GPU, **options):
         return subprocess.run(
             [BUILD / "user_benchmarks", "-d", "0", *arguments],

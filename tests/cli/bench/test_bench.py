@@ -108,13 +108,14 @@ class Timing(BenchCase):
 class Processes(BenchCase):
     def test_their_times_are_averaged_and_the_interval_holds_their_spread(self):
         line = ("-b", "fill", "-a", "T=I8", "-a", "Elements[pow2]=[20,24]")
-        slower = {"STANDIN_GPU": f"test={os.getpid()} forked_us=3"}
+        # With so little noise, every process stops at the fewest samples.
+        slower = {"STANDIN_GPU": f"test={os.getpid()} forked_us=3 noise=0.01"}
         rows = self.rows(*line, "--processes", "3", env=slower)
         for alone, row in zip(self.rows(*line, env=slower), rows, strict=True):
             for key in "kernel_us", "hot_us":
                 self.assertAlmostEqual(median(row, key), median(alone, key) + 2, delta=0.1)
             self.assertLess(row["kernel_us"]["low"], median(alone, "kernel_us"))
-            self.assertGreater(row["kernel_us"]["samples"], 2 * alone["kernel_us"]["samples"])
+            self.assertEqual(row["kernel_us"]["samples"], 3 * alone["kernel_us"]["samples"])
             means = [each["kernel_spread_us"]["mean"] for each in (alone, row)]
             self.assertAlmostEqual(means[1], means[0] + 2, delta=0.1)
             self.assertEqual(row["warnings"], [])
