@@ -69,6 +69,25 @@ void add_copies(std::vector<CopyRow>& rows, const CopyRow& more) {
 
 }  // namespace
 
+RowGatherer::RowGatherer(KernelRow row) : row_(std::move(row)) {
+  row_.calls = 0;
+  row_.seconds = 0;
+  row_.least_blocks = row_.most_blocks = kMissing;
+}
+
+void RowGatherer::add(std::uint32_t shape, const LaunchFit& fit, std::uint64_t calls,
+                      double seconds) {
+  row_.calls += calls;
+  row_.seconds += seconds;
+  row_.least_blocks = std::fmin(row_.least_blocks, fit.blocks);
+  row_.most_blocks = std::fmax(row_.most_blocks, fit.blocks);
+  const double shape_s = by_shape_s_[shape] += seconds;
+  if (shape_s <= longest_s_) return;
+  longest_s_ = shape_s;
+  row_.shape = shape;
+  row_.fit = fit;
+}
+
 void KernelTable::Entry::add(const Entry& other) {
   calls += other.calls;
   seconds += other.seconds;
@@ -131,9 +150,9 @@ void KernelTable::store(const Device& device, Trace& trace) {
     merge_lengths();
   }
   struct Gathered {
-    KernelRow row;
+    RowGatherer launches;
     Entry sum;
-    double longest_s = -1;
+    std::vector<GroupKey> groups;
   };
   std::map<std::tuple<std::string_view, bool, Limiter, std::optional<Counter>>, Gathered> gathered;
   Gaps all_gaps;
@@ -147,33 +166,28 @@ void KernelTable::store(const Device& device, Trace& trace) {
     }
     const LaunchFit fit = launch_fit(shape, device);
     const LaunchGroup* group = has_windows_ ? &trace.groups[key.first] : nullptr;
-    auto& [row, sum, longest_s] =
+    auto& [launches, sum, groups] =
         gathered[{shape.name, leaves_most_sms_empty(fit),
                   group != nullptr ? group->verdict.limiter() : key.second,
                   group != nullptr ? binding_unit(*group) : std::nullopt}];
     sum.add(entry);
-    if (group != nullptr) row.groups.push_back(key.first);
-    row.least_blocks = std::fmin(row.least_blocks, fit.blocks);
-    row.most_blocks = std::fmax(row.most_blocks, fit.blocks);
-    if (entry.seconds <= longest_s) continue;
-    longest_s = entry.seconds;
-    row.shape = key.first.shape;
-    if (group != nullptr) row.verdict = group->verdict;
-    row.fit = fit;
+    launches.add(key.first.shape, fit, entry.calls, entry.seconds);
+    if (group != nullptr) groups.push_back(key.first);
   }
   for (auto& [key, found] : gathered) {
-    KernelRow& row = trace.kernels.emplace_back(found.row);
+    KernelRow& row = trace.kernels.emplace_back(found.launches.row());
     const Shape& shape = trace.shape(row.shape);
     row.name = readable_name(shape.name);
     row.is_from_library = is_library_kernel(shape.name);
-    row.calls = found.sum.calls;
-    row.seconds = found.sum.seconds;
+    row.groups = std::move(found.groups);
     row.median_gap_s = found.sum.gaps.median_s();
     row.profile = found.sum.profile;
     row.counted = found.sum.counted;
     if (row.counted) {
       trace.has_counters = true;
       row.profile = profile_of(row.counted->means);
+      const auto length_s = [&](const GroupKey& group) { return trace.groups[group].seconds; };
+      row.verdict = trace.groups[std::ranges::max(row.groups, {}, length_s)].verdict;
     } else {
       row.verdict =
           row.profile ? judge_profile(*row.profile, row.fit) : judge_launch(shape, row.fit);

@@ -8,6 +8,21 @@
 
 namespace gpuwhy {
 
+/// Adds up a row's launches, and gives it the shape that took longest.
+class RowGatherer {
+ public:
+  /// Keeps what `row` says of its kernel, and none of its launches.
+  explicit RowGatherer(KernelRow row = {});
+
+  void add(std::uint32_t shape, const LaunchFit& fit, std::uint64_t calls, double seconds);
+  const KernelRow& row() const { return row_; }
+
+ private:
+  KernelRow row_;
+  std::map<std::uint32_t, double> by_shape_s_;
+  double longest_s_ = -1;
+};
+
 /// Sums one GPU's events and profiles into the rows of a `Trace`.
 class KernelTable {
  public:

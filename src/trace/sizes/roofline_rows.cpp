@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "trace/kernel_table.hpp"
 #include "trace/launch_verdict.hpp"
 
 namespace gpuwhy {
@@ -18,25 +19,13 @@ using RowParts = std::map<std::pair<Limiter, SizedCause>, RowPart>;
 /// The table has a row for each name, and another for its small grids.
 using RowKey = std::pair<std::string_view, bool>;
 
-KernelRow row_of_part(KernelRow row, const RowPart& part) {
-  row.calls = 0;
-  row.seconds = 0;
-  row.least_blocks = row.most_blocks = kMissing;
+KernelRow row_of_part(const KernelRow& whole, const RowPart& part) {
+  RowGatherer gatherer(whole);
+  for (const AlikeLaunches* alike : part.launches)
+    gatherer.add(alike->shape, alike->fit, alike->calls, alike->seconds);
+  KernelRow row = gatherer.row();
   row.verdict.candidates = part.candidates;
-  std::map<std::uint32_t, double> by_shape_s;
-  double longest_s = -1;
-  for (const AlikeLaunches* alike : part.launches) {
-    row.calls += alike->calls;
-    row.seconds += alike->seconds;
-    row.least_blocks = std::fmin(row.least_blocks, alike->fit.blocks);
-    row.most_blocks = std::fmax(row.most_blocks, alike->fit.blocks);
-    row.roofline.add(alike->roofline);
-    const double shape_s = by_shape_s[alike->shape] += alike->seconds;
-    if (shape_s <= longest_s) continue;
-    longest_s = shape_s;
-    row.shape = alike->shape;
-    row.fit = alike->fit;
-  }
+  for (const AlikeLaunches* alike : part.launches) row.roofline.add(alike->roofline);
   return row;
 }
 
