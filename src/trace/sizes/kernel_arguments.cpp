@@ -1,6 +1,7 @@
 #include "trace/sizes/kernel_arguments.hpp"
 
 #include "base/text.hpp"
+#include "model/element_bytes.hpp"
 #include "model/readings.hpp"
 
 namespace gpuwhy {
@@ -14,12 +15,7 @@ std::vector<std::string_view> arguments_of(std::string_view name, std::string_vi
 
 double narrowest_bytes(const std::vector<std::string_view>& arguments) {
   double bytes = kMissing;
-  for (const std::string_view type : arguments) {
-    if (type == "double" || type == "long") bytes = std::fmin(bytes, 8);
-    if (type == "float" || type == "int") bytes = std::fmin(bytes, 4);
-    if (has_any(type, {"Half", "half", "BFloat16", "bfloat16"})) bytes = std::fmin(bytes, 2);
-    if (has_any(type, {"Float8", "fp8", "char"})) bytes = 1;
-  }
+  for (const std::string_view type : arguments) bytes = std::fmin(bytes, element_bytes(type));
   return bytes;
 }
 

@@ -124,6 +124,9 @@ class Demands(RooflineCase):
         for name, kernel, element_bytes in (
             ("cat", "CatArrayBatchedCopy<OpaqueType<2u>, unsigned int, 4, 64, 64>()", 4),
             ("cat", "CatArrayBatchedCopy<double, unsigned int, 2, 128, 1>()", 16),
+            ("cat", "CatArrayBatchedCopy<bool, unsigned int, 2, 128, 1>()", 2),
+            ("cat", "CatArrayBatchedCopy<__nv_bfloat16, unsigned int, 2, 128, 1>()", 4),
+            ("cat", "CatArrayBatchedCopy<c10::Float8_e4m3fn, unsigned int, 2, 128, 1>()", 2),
             ("_foreach_sqrt", f"{APPLY}<Metadata<2>, UnaryOpFunctor<float, 2, 1, 1> >()", 8),
             ("_foreach_add_", f"{APPLY}<Metadata<2>, BinaryOpFunctor<c10::Half, 2, 2, 0> >()", 6),
             ("_foreach_norm", f"{APPLY}<Metadata<1>, LpNormFunctor<float, 1, 1, 0> >()", 4),

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/text.hpp"
+#include "model/element_bytes.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -27,17 +28,6 @@ std::string_view item_of(const std::vector<std::string_view>& list, std::size_t 
 double product_of(const Sizes& sizes, std::size_t from) {
   return std::accumulate(sizes.begin() + static_cast<std::ptrdiff_t>(std::min(from, sizes.size())),
                          sizes.end(), 1.0, std::multiplies());
-}
-
-double element_bytes(std::string_view type) {
-  if (type.starts_with("c10::")) type.remove_prefix(5);
-  const std::string name = lowercase(type);
-  if (name == "double" || name == "long" || name == "long int") return 8;
-  if (name == "float" || name == "int") return 4;
-  if (name == "half" || name == "bfloat16" || name == "short" || name == "short int") return 2;
-  return name == "byte" || name == "bool" || name.ends_with("char") || name.starts_with("float8")
-             ? 1
-             : kMissing;
 }
 
 OperatorInputs::OperatorInputs(const TorchFields& fields)

@@ -12,9 +12,6 @@ using Sizes = std::vector<double>;
 
 double product_of(const Sizes& sizes, std::size_t from = 0);
 
-/// From "Half" or "c10::Half"; missing for what is no type of a tensor.
-double element_bytes(std::string_view type);
-
 /// What is missing, or of another rank than expected, gives `kMissing`, and so no demand.
 class OperatorInputs {
  public:

@@ -6,6 +6,7 @@
 #include "import/traces/torch/operator_demand.hpp"
 #include "import/traces/torch/operator_inputs.hpp"
 #include "import/traces/torch/python_names.hpp"
+#include "model/element_bytes.hpp"
 
 namespace gpuwhy {
 namespace {
