@@ -127,6 +127,20 @@ def stacks_seed() -> bytes:
     return json.dumps(made.trace(), separators=(",", ":")).encode()
 
 
+def sized_seeds() -> list[bytes]:
+    """A real launch of each kind of kernel, with its call and the operator that has its sizes."""
+    trace = json.loads(gzip.decompress((DATA / "sizes" / "operators.json.gz").read_bytes()))
+    events = [event for event in trace["traceEvents"] if "External id" in event.get("args", {})]
+    kernels = {event["name"].split("<")[0]: event for event in events if event["cat"] == "kernel"}
+    found = []
+    for kernel in kernels.values():
+        operator = kernel["args"]["External id"]
+        own = [event for event in events if event["args"]["External id"] == operator]
+        small = {"deviceProperties": trace["deviceProperties"], "traceEvents": own}
+        found.append(json.dumps(small, separators=(",", ":")).encode())
+    return found
+
+
 def repeated(pattern: str) -> bytes:
     return "".join(pattern.format(i) for i in range(6)).encode()
 
@@ -147,7 +161,7 @@ def seeds() -> dict[str, list[bytes]]:
         "nsys": [NSYS.encode()],
         "nsys_summary": [NSYS_SUMMARY.encode()],
         "nsys_export": [export_seed()],
-        "torch": [TORCH.encode(), two_ranks_seed(), stacks_seed()],
+        "torch": [TORCH.encode(), two_ranks_seed(), stacks_seed(), *sized_seeds()],
         "recording": [path.read_bytes() for path in DATA.glob("formats/*.gpuwhy")],
     }
     found |= {name: [(DATA / "monitors" / file).read_bytes()] for name, file in MONITORS.items()}
