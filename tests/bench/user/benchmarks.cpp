@@ -94,6 +94,7 @@ void trouble(State& state) {
   const std::string& what = state.get_string("What");
   if (what == "throw") throw std::runtime_error("the input is missing");
   if (what == "forked" && getpid() != kFirstProcess) throw Error("CUDA was in use");
+  if (what == "stop-the-run" && kill(kFirstProcess, SIGTERM) == 0) pause();
   if (what == "axis") state.get_int64("Missing");
   if (what == "huge") state.allocate<char>(std::size_t{1} << 40);
   int calls = 0;

@@ -125,6 +125,22 @@ class Processes(BenchCase):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertIn("Only 1 of 3 processes", done.stdout)
 
+    def test_a_run_that_is_stopped_in_the_first_process_keeps_its_rows(self):
+        rows = ("-b", "trouble", "-a", "What=[none,stop-the-run]")
+        done = self.user(*rows, "--processes", "3", "--json", "out.json")
+        self.assertEqual(done.returncode, -signal.SIGTERM)
+        self.assertEqual([row["status"] for row in rows_of(self.saved())], ["done"])
+        self.assertFalse(self.saved()["complete"])
+
+    def test_only_the_last_process_writes_to_a_pipe(self):
+        ours, theirs = os.pipe()
+        outputs = ("--csv", f"/dev/fd/{theirs}", "--json", "out.json")
+        rows = ("-b", "trouble", "-a", "What=[none,fault]")
+        self.user(*rows, "--processes", "2", *outputs, pass_fds=[theirs])
+        os.close(theirs)
+        with open(ours) as pipe:
+            self.assertEqual([row["status"] for row in csv.DictReader(pipe)], ["done", "failed"])
+
     def test_a_fault_is_told_once(self):
         done = self.user("-b", "trouble", "-a", "What=throw", "--processes", "3")
         self.assertEqual((done.returncode, done.stderr.count("failed")), (1, 1))

@@ -56,13 +56,14 @@ class Outputs {
     if (!failure.empty() && last) throw Error(failure);
   }
 
- private:
+  /// A file, and not a stream or a pipe.
   static bool is_replaceable(const Destination& to) {
     struct stat found{};
     if (to.is_standard_output() || to.path == "stderr") return false;
     return lstat(to.path.c_str(), &found) != 0 || S_ISREG(found.st_mode) || S_ISDIR(found.st_mode);
   }
 
+ private:
   static bool is_recording(const std::string& path) {
     std::string head(8, '\0');
     if (std::FILE* file = std::fopen(path.c_str(), "rb")) {

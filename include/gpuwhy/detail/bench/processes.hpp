@@ -79,7 +79,7 @@ inline void pool(const std::vector<ProcessFigures>& others, std::size_t row, Tim
       "gpuwhy::bench::run.");
 }
 
-/// In a forked process, which says nothing, leaves no file and ends here.
+/// In a forked process, which says nothing and ends here.
 [[noreturn]] inline void measure_for_parent(const std::function<Results()>& measure, int pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);

@@ -35,6 +35,28 @@ class Runner {
   /// Returns the exit status.
   int run() {
     const StopSignals signals;
+    run_rows();
+    results_.complete = !ended_;
+    end();
+    return stop_signal != 0 ? 128 + stop_signal : failed_ ? 1 : 0;
+  }
+
+  /// For one of --processes that is not the last. What it saves is marked as incomplete.
+  const Results& run_ahead() {
+    run_rows();
+    outputs_.save(results_, false);
+    return results_;
+  }
+
+ private:
+  struct Station {
+    explicit Station(int id) : gpu(id) {}
+    Gpu gpu;
+    std::optional<Instruments> instruments;  ///< Made at the first measurement; --profile has none.
+    bool ready = false;
+  };
+
+  void run_rows() {
     for (const Plan& plan : command_.plans) {
       if (ended_) break;
       results_.tables.push_back({plan.benchmark->name(), plan.axes, {}});
@@ -46,20 +68,7 @@ class Runner {
       }
       if (!ended_) print(markdown_table(results_.tables.back(), results_));
     }
-    results_.complete = !ended_;
-    end();
-    return stop_signal != 0 ? 128 + stop_signal : failed_ ? 1 : 0;
   }
-
-  const Results& results() const { return results_; }
-
- private:
-  struct Station {
-    explicit Station(int id) : gpu(id) {}
-    Gpu gpu;
-    std::optional<Instruments> instruments;  ///< Made at the first measurement; --profile has none.
-    bool ready = false;
-  };
 
   void add_device(int id, int count) {
     if (id < 0 || id >= count)
@@ -258,19 +267,20 @@ inline std::string list_text(const std::vector<Plan>& plans, const Registry& ben
   return text;
 }
 
-/// All of --processes but the last, which is this one.
+/// All of --processes but the last, which is this one. The first saves its rows to the files, so
+/// that a run that is stopped before the last leaves results.
 inline std::vector<ProcessFigures> measure_in_other_processes(Command command, const Host& host) {
-  const Outputs refused_early(std::exchange(command.destinations, {}), host.html);
+  const Outputs refused_early(command.destinations, host.html);
+  std::vector<Destination>& files = command.destinations;
+  files.erase(std::remove_if(files.begin(), files.end(), std::not_fn(Outputs::is_replaceable)),
+              files.end());
   const Progress progress(!command.quiet);
   for (Plan& plan : command.plans) plan.settings.why = false;
   std::vector<ProcessFigures> others;
   for (std::size_t number = 1; number < command.processes; ++number) {
     progress.show("Process " + std::to_string(number) + " of " + std::to_string(command.processes));
-    others.push_back(in_fresh_process([&] {
-      Runner runner(command, host, {});
-      runner.run();
-      return runner.results();
-    }));
+    others.push_back(in_fresh_process([&] { return Runner(command, host, {}).run_ahead(); }));
+    files.clear();
   }
   return others;
 }
