@@ -46,6 +46,21 @@ class RooflineCase(Case):
         return self.gpu(*arguments, **options)["kernels"][0]
 
 
+class Devices(RooflineCase):
+    def test_a_trace_that_describes_no_gpu_still_tells_its_sms(self):
+        def row(blocks_per_sm, described=()):
+            made = MadeUpTrace()
+            launch(made, 100, "few_blocks", 16, **{"blocks per SM": blocks_per_sm})
+            (self.folder / "t.json").write_text(json.dumps(made.trace(deviceProperties=described)))
+            (found,) = self.explain("t.json")["gpus"][0]["kernels"]
+            return found["sms"], found["limiter"]
+
+        self.assertEqual(row(0.14814815), (108, "underfilled"))
+        self.assertEqual(row(0.14814815, [H100]), (132, "underfilled"))
+        for useless in 0, "inf", -1, 0.15:
+            self.assertEqual(row(useless), (None, "unknown"))
+
+
 class Demands(RooflineCase):
     def moved(self, name, sizes, values=(), **options):
         options = {"kernel": "pass", "Concrete Inputs": list(values)} | options

@@ -29,6 +29,7 @@ constexpr auto kTorchKeys = std::to_array<TorchKey>({
     {"block", &TorchFields::block},
     {"registers per thread", &TorchFields::registers},
     {"shared memory", &TorchFields::shared_bytes},
+    {"blocks per SM", &TorchFields::blocks_per_sm},
     {"id", &TorchFields::id},
     {"totalGlobalMem", &TorchFields::memory_bytes},
     {"computeMajor", &TorchFields::major},
@@ -75,13 +76,24 @@ double bytes_in(const TorchFields& fields) {
          std::min(parse_number(fields.elements_in), parse_number(fields.elements_out));
 }
 
+/// The "pid" of a kernel or a copy is its GPU's number, so its process is not known.
+const std::string& device_id(const TorchFields& fields) {
+  return fields.device.empty() ? fields.process : fields.device;
+}
+
+/// Some traces describe no GPU, but the profiler has divided each grid by the number of SMs.
+void learn_sm_count(const TorchFields& fields, Device& device) {
+  if (known(device.sm_count)) return;
+  const double sms = volume(extent_in(fields.grid)) / parse_number(fields.blocks_per_sm);
+  if (is_between(sms, 1, 1000) && std::abs(sms - std::round(sms)) < 0.01)
+    device.sm_count = std::round(sms);
+}
+
 void add_gpu_work(const TorchFields& fields, const Shape& shape, TraceBuilder& trace) {
-  // Its "pid" is the GPU's number, so the process is not known.
   const Event event{.bytes = bytes_or_zero(bytes_in(fields)),
                     .stream = count_in(fields.stream),
                     .correlation = count_in(fields.correlation)};
-  const std::string& device = fields.device.empty() ? fields.process : fields.device;
-  if (!trace.add(device, shape, span_of(fields), event)) trace.skip_row();
+  if (!trace.add(device_id(fields), shape, span_of(fields), event)) trace.skip_row();
 }
 
 std::optional<HostEventKind> host_kind_of(const std::string& category) {
@@ -156,6 +168,7 @@ void add_torch_event(const TorchFields& fields, TraceBuilder& trace) {
   if (fields.phase != "X") return;
   const std::string category = lowercase(fields.category);
   if (category == "kernel") {
+    learn_sm_count(fields, trace.device(device_id(fields)));
     add_gpu_work(fields,
                  {.grid = extent_in(fields.grid),
                   .block = extent_in(fields.block),

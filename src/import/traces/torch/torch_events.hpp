@@ -10,6 +10,7 @@ namespace gpuwhy {
 struct TorchFields {
   std::string phase, category, name, start_us, duration_us, process, thread;
   std::string device, stream, correlation, bytes, grid, block, registers, shared_bytes;
+  std::string blocks_per_sm;
   std::string id, memory_bytes, major, minor, sm_count;                  ///< Of a device.
   std::string group_name, group_ranks, elements_in, elements_out, type;  ///< Of a collective.
   std::string sequence;
