@@ -49,7 +49,7 @@ Screening::Screening(Config& config, const Request& request, Prometheus* server,
   }
 }
 
-void Screening::Batch::add(Job job, const std::vector<Interest>& its_interests,
+void Screening::Batch::add(Job&& job, const std::vector<Interest>& its_interests,
                            std::optional<std::size_t> trail) {
   if (trail) trails[jobs.size()] = *trail;
   jobs.push_back(std::move(job));
@@ -79,7 +79,7 @@ void Screening::add(const SacctRow& row) {
     for (std::size_t i = 0; i < live.size(); ++i) {
       if (config_.entries[i].includes_running_jobs) std::swap(live[i], interests[i]);
     }
-    if (has_any(live)) running_.add(job, live, trail);
+    if (has_any(live)) running_.add(Job(job), live, trail);
   }
   if (!has_any(interests)) return;
   open_.add(std::move(job), interests, trail);

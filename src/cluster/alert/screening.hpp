@@ -34,7 +34,8 @@ class Screening {
     std::size_t comment_bytes = 0;
     std::vector<Usage> usages;
 
-    void add(Job job, const std::vector<Interest>& its_interests, std::optional<std::size_t> trail);
+    void add(Job&& job, const std::vector<Interest>& its_interests,
+             std::optional<std::size_t> trail);
   };
 
   std::vector<Interest> interests_in(const Job& job, const SacctRow& row, const Place& place,

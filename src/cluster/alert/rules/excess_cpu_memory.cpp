@@ -7,6 +7,22 @@
 namespace gpuwhy::alert {
 namespace {
 
+struct MemoryJob {
+  double waste;  ///< Unused TB-hours.
+  std::string id;
+  HostMemory memory;
+  double used_share, cores, hours;
+
+  TableRow row() const {
+    return {id,
+            gigabytes(memory.used_gib),
+            gigabytes(memory.allocated_gib),
+            std::isfinite(used_share) ? percent(100 * used_share) : "--",
+            whole(cores),
+            one_decimal(hours)};
+  }
+};
+
 class ExcessCpuMemory final : public Rule {
  public:
   explicit ExcessCpuMemory(Section& entry)
@@ -49,14 +65,9 @@ class ExcessCpuMemory final : public Rule {
     group.cpu_hours.add(job.counted_s * job.cores / 3600);
     User& user = users_[job.user];
     user.take(job, usage, allocated - used);
-    user.rows.offer(allocated - used, mailed_jobs_, [&] {
-      return TableRow{job.id,
-                      gigabytes(memory->used_gib),
-                      gigabytes(memory->allocated_gib),
-                      allocated > 0 ? percent(100 * (used / allocated)) : "--",
-                      whole(job.cores),
-                      one_decimal(hours_of(job))};
-    });
+    user.worst_jobs.offer(
+        {allocated - used, job.id, *memory, used / allocated, job.cores, hours_of(job)},
+        mailed_jobs_);
     return {true, "it counts towards its user's unused memory"};
   }
 
@@ -115,7 +126,7 @@ class ExcessCpuMemory final : public Rule {
   };
 
   struct User : UserJobs {
-    WorstRows rows;
+    WorstJobs<MemoryJob> worst_jobs;
     std::vector<const Group*> flagged;  // The worst first.
     bool is_listed = false;
   };
@@ -147,13 +158,13 @@ class ExcessCpuMemory final : public Rule {
     if (known(node_gib_))
       found.placeholders["NUM-WASTED-NODES"] =
           whole(worst.unused() / (days * 24) / (node_gib_ / 1000));
-    user.rows.show({{"JobID"},
-                    {"Memory-Used"},
-                    {"Memory-Allocated"},
-                    {"Percent-Used"},
-                    {"Cores", Column::kNumber},
-                    {"Hours", Column::kNumber}},
-                   found);
+    user.worst_jobs.show({{"JobID"},
+                          {"Memory-Used"},
+                          {"Memory-Allocated"},
+                          {"Percent-Used"},
+                          {"Cores", Column::kNumber},
+                          {"Hours", Column::kNumber}},
+                         found);
     return found;
   }
 

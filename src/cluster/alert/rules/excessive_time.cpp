@@ -14,6 +14,21 @@ std::string slurm_time(double seconds) {
   return all < 86'400 ? clock : fmt::format("{}-{}", all / 86'400, clock);
 }
 
+struct TimedJob {
+  double waste;  ///< Unused hours of its cores or GPUs.
+  std::string id;
+  double elapsed_s, limit_s, used_share, cores, gpus;
+
+  TableRow row() const {
+    return {id,
+            slurm_time(elapsed_s),
+            slurm_time(limit_s),
+            percent(100 * used_share),
+            whole(cores),
+            whole(gpus)};
+  }
+};
+
 class ExcessiveTime final : public Rule {
  public:
   ExcessiveTime(Section& entry, Unit unit)
@@ -39,14 +54,9 @@ class ExcessiveTime final : public Rule {
     user.hours.add(used, allocated);
     user.unused_hours.add(unused);
     if (units == 0) return {false, "it had no GPU"};
-    user.rows.offer(unused, mailed_jobs_, [&] {
-      return TableRow{job.id,
-                      slurm_time(job.elapsed_s),
-                      slurm_time(job.limit_s),
-                      percent(100 * (used / allocated)),
-                      whole(job.cores),
-                      whole(job.gpus)};
-    });
+    user.worst_jobs.offer(
+        {unused, job.id, job.elapsed_s, job.limit_s, used / allocated, job.cores, job.gpus},
+        mailed_jobs_);
     return {true, "it counts towards its user's unused time"};
   }
 
@@ -91,7 +101,7 @@ class ExcessiveTime final : public Rule {
   struct User : UserJobs {
     Ratios hours;
     Sum unused_hours;
-    WorstRows rows;
+    WorstJobs<TimedJob> worst_jobs;
     std::size_t rank_by_use = 0;
   };
 
@@ -128,7 +138,7 @@ class ExcessiveTime final : public Rule {
                                    {"Percent-Used"},
                                    {"CPU-Cores", Column::kNumber}};
     if (unit_ == Unit::kGpu) columns.push_back({"GPUs", Column::kNumber});
-    user.rows.show(columns, found);
+    user.worst_jobs.show(columns, found);
     found.log = one_row({{unit + "-Hours-Unused"}, {"Jobs"}}, {unused, std::to_string(user.jobs)});
     return found;
   }

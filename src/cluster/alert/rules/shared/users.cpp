@@ -27,12 +27,11 @@ Offender UserJobs::offender(const NameMap& settings) const {
   return found;
 }
 
-void WorstRows::show(std::vector<Column> columns, Offender& offender) const {
-  auto sorted = rows_;
-  std::ranges::stable_sort(sorted, {}, [](const auto& row) { return row.second.front(); });
+void show_jobs(std::vector<Column> columns, std::vector<TableRow> rows, Offender& offender) {
+  std::ranges::stable_sort(rows, {}, [](const TableRow& row) { return row.front(); });
   Table table(std::move(columns));
-  if (!sorted.empty()) offender.job_ids.clear();
-  for (const auto& [waste, row] : sorted) {
+  if (!rows.empty()) offender.job_ids.clear();
+  for (const TableRow& row : rows) {
     table.add(row);
     offender.job_ids.push_back(printable(row.front()));
   }

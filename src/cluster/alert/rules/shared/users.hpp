@@ -84,23 +84,30 @@ std::vector<Value*> ranked(ByName<Value>& map, const auto& figure) {
   return values;
 }
 
-/// The rows of those few of a user's jobs that wasted most.
-class WorstRows {
+/// Gives the offender <TABLE> and the jobs' ids, in the order of those ids as text. A row begins
+/// with its job's id.
+void show_jobs(std::vector<Column> columns, std::vector<TableRow> rows, Offender& offender);
+
+/// Those few of a user's jobs that wasted most. `Figures` has a `waste`, and a `row()` for the
+/// mail, which few of them reach.
+template <class Figures>
+class WorstJobs {
  public:
-  /// `make_row` is called only if the job is among the `most`. A row begins with its job's id.
-  void offer(double waste, std::size_t most, const auto& make_row) {
-    if (most == 0 || (rows_.size() == most && waste <= rows_.back().first)) return;
-    const auto place =
-        std::ranges::find_if(rows_, [&](const auto& row) { return row.first < waste; });
-    rows_.emplace(place, waste, make_row());
-    if (rows_.size() > most) rows_.pop_back();
+  void offer(Figures job, std::size_t most) {
+    if (most == 0 || (jobs_.size() == most && job.waste <= jobs_.back().waste)) return;
+    if (jobs_.size() == most) jobs_.pop_back();
+    const auto place = std::ranges::upper_bound(jobs_, job.waste, std::greater(), &Figures::waste);
+    jobs_.insert(place, std::move(job));
   }
 
-  /// Gives the offender <TABLE> and the jobs' ids, in the order of those ids as text.
-  void show(std::vector<Column> columns, Offender& offender) const;
+  void show(std::vector<Column> columns, Offender& offender) const {
+    std::vector<TableRow> rows;
+    std::ranges::transform(jobs_, std::back_inserter(rows), &Figures::row);
+    show_jobs(std::move(columns), std::move(rows), offender);
+  }
 
  private:
-  std::vector<std::pair<double, TableRow>> rows_;
+  std::vector<Figures> jobs_;  // The worst first.
 };
 
 /// The settings that a mail repeats as they were typed: pairs of a placeholder and a key.
