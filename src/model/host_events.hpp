@@ -73,6 +73,7 @@ struct HostEvent {
 
   std::int64_t end_ns() const { return start_ns + duration_ns; }
   bool is_valid() const { return Event{start_ns, duration_ns}.is_valid(); }
+  bool operator==(const HostEvent&) const = default;
 };
 
 inline constexpr std::string_view kProfilerStepName = "ProfilerStep";  ///< As a frame of a stack.

@@ -33,7 +33,26 @@ Lines lines_in(std::string_view bytes) {
   return lines;
 }
 
-/// No two of an event's numbers are alike, so that columns cannot be swapped unseen.
+// No two of an event's numbers are alike, so that columns cannot be swapped unseen.
+constexpr HostEvent kCall{HostEventKind::kCall,
+                          kLatestNs - 5,
+                          5,
+                          10,
+                          11,
+                          3,
+                          2,
+                          12,
+                          13,
+                          14,
+                          15,
+                          true,
+                          false,
+                          false,
+                          0,
+                          0,
+                          16};
+constexpr HostEvent kWindow{.kind = HostEventKind::kWindow, .start_ns = 7, .correlation = 8};
+
 std::string recording_with_lines() {
   std::string bytes;
   store::Writer writer([&](std::string_view more) { bytes += more; });
@@ -46,9 +65,8 @@ std::string recording_with_lines() {
   writer.flush();
   writer.on_name(3, "x = é(y)");
   writer.on_stack(2, {.caller = 1, .file = 1, .function = 2, .line = 4, .source = 3});
-  writer.on_host_event({HostEventKind::kCall, kLatestNs - 5, 5, 10, 11, 3, 2, 12, 13, 14, 15, true,
-                        false, false, 0, 0, 16});
-  writer.on_host_event({.kind = HostEventKind::kWindow, .start_ns = 7, .correlation = 8});
+  writer.on_host_event(kCall);
+  writer.on_host_event(kWindow);
   writer.on_event(0, {140, 9, 64, 0, 7, 10, 12, 500, 2});
   writer.on_end({});
   return bytes;
@@ -59,11 +77,7 @@ TEST(RecordedLines, ReadBackAsWritten) {
   EXPECT_TRUE(read.has_lines);
   EXPECT_THAT(read.names, ElementsAre("train.py", "step", "x = é(y)"));
   EXPECT_EQ(read.stacks, (std::vector<Stack>{{0, 1, 2, 9, 0}, {1, 1, 2, 4, 3}}));
-  ASSERT_EQ(read.host.size(), 2);
-  EXPECT_THAT(read.host[0], FieldsAre(HostEventKind::kCall, kLatestNs - 5, 5, 10, 11, 3, 2, 12, 13,
-                                      14, 15, true, false, false, 0, 0, 16, 0));
-  EXPECT_THAT(read.host[1], FieldsAre(HostEventKind::kWindow, 7, 0, 0, 0, 0, 0, 8, 0, 0, 0, false,
-                                      false, false, 0, 0, 0, 0));
+  EXPECT_THAT(read.host, ElementsAre(kCall, kWindow));
   EXPECT_THAT(read.work, ElementsAre(FieldsAre(140, 9, 64, 0, 7, 10, 12, 500, 2)));
 }
 

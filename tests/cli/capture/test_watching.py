@@ -72,10 +72,15 @@ class Run(Case):
         self.assertEqual(self.gpuwhy("mark", "outside").returncode, 0)
 
     def test_cpu_use_includes_the_commands_children(self):
-        burn = python("import time\nend = time.time() + 4\nwhile time.time() < end: pass")
-        _, busy = self.watch("--", "sh", "-c", '"$@"; true', "sh", *burn)
+        burn = python(
+            "import time\nend = time.time() + 4\nwhile time.time() < end: pass\n"
+            "print(time.process_time() / 4)"
+        )
+        done, busy = self.watch("--", "sh", "-c", '"$@"; true', "sh", *burn)
         _, waiting = self.watch("--", "sleep", "3")
-        self.assertGreater(busy["gpus"][0]["phases"][-1]["cpu_cores"], 0.1)
+        cores_it_got = float(done.stdout)  # A busy machine gives it a small part of one.
+        most = max(phase["cpu_cores"] or 0 for phase in busy["gpus"][0]["phases"])
+        self.assertGreater(most, cores_it_got / 2)
         self.assertLess(waiting["gpus"][0]["phases"][-1]["cpu_cores"], 0.05)
 
     def test_another_process_on_the_gpu_is_named_and_the_commands_own_is_not(self):
