@@ -14,6 +14,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
+#include <filesystem>
+#include <fstream>
 #include <string>
 #include <thread>
 
@@ -46,6 +48,29 @@ void call_nvtx(nvtx::CoreSlot slot, Arguments... arguments) {
   }
   if (core_functions[slot] != nullptr)
     reinterpret_cast<int (*)(Arguments...)>(core_functions[slot])(arguments...);
+}
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kHasAsan = true;
+#else
+constexpr bool kHasAsan = false;
+#endif
+
+bool other_threads_sleep() {
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string id, name, state;
+    std::ifstream(thread.path() / "stat") >> id >> name >> state;
+    // The tracer's thread takes its name once it has started.
+    if (id != std::to_string(getpid()) && (name != "(gpuwhy-tracer)" || state != "S")) return false;
+  }
+  return true;
+}
+
+/// Unlike glibc's allocator, ASan's stays locked in the child if another thread was inside it.
+pid_t fork_safely() {
+  while (kHasAsan && !other_threads_sleep())
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return fork();
 }
 
 }  // namespace
@@ -81,7 +106,7 @@ int main(int argc, char** argv) {
     if (step == "push") call_nvtx(nvtx::kPushText, next().c_str());
     if (step == "pop") call_nvtx(nvtx::kPop);
     if (step == "join") _exit(0);
-    if (step == "fork" && fork() > 0) {
+    if (step == "fork" && fork_safely() > 0) {
       wait(nullptr);
       while (next() != "join") {
       }
